@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from copy import deepcopy
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -51,17 +53,11 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.constru
 
 def load_yaml(path: str | Path) -> tuple[Any, nodes.Node | None]:
     """The file's values, and its tree of nodes, which knows their lines."""
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
     try:
         if Path(path).stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: the file is over the limit of {MOST_BYTES:,} bytes.")
-        raw = Path(path).read_bytes()
-        _check_size(YAML(typ="safe", pure=True).parse(raw), path)
-        if (tree := yaml.compose(raw)) is None:
-            return {}, None
-        _check_slips(tree, raw.decode(errors="replace").splitlines(), path)
-        return yaml.constructor.construct_document(tree), tree
+        values, tree = _parse(Path(path).read_bytes(), path)
+        return deepcopy(values), tree
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
     except InputError:
@@ -74,6 +70,17 @@ def load_yaml(path: str | Path) -> tuple[Any, nodes.Node | None]:
             f"{path}, line {mark.line + 1}: {getattr(error, 'problem', 'not valid YAML'):.200}. "
             "Indent with spaces, give each key once, and quote text that has a colon or a brace."
         ) from None
+
+
+@lru_cache(maxsize=32)  # parsing is slow, and a run reads the same groups many times
+def _parse(raw: bytes, path: str | Path) -> tuple[Any, nodes.Node | None]:
+    _check_size(YAML(typ="safe", pure=True).parse(raw), path)
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    if (tree := yaml.compose(raw)) is None:
+        return {}, None
+    _check_slips(tree, raw.decode(errors="replace").splitlines(), path)
+    return yaml.constructor.construct_document(tree), tree
 
 
 def line_of(node: Any, place: Iterable[int | str]) -> str:
