@@ -12,6 +12,7 @@ from workbench.plots.theme import (
     draw_intervals,
     new_figure,
     series_styles,
+    side_by_side,
 )
 
 
@@ -23,7 +24,7 @@ def competence_plot(table: pd.DataFrame, *, note: str, rows: str = "question") -
     ranking, accuracy = figure.subplots(1, 2, sharey=True)
     for index, (model, style) in enumerate(styles.items()):
         model_rows = table[table["model"] == model]
-        at = places[model_rows[rows]] + 0.6 * ((index + 0.5) / len(styles) - 0.5)
+        at = places[model_rows[rows]] + side_by_side(index, len(styles), 0.6)
         draw_intervals(
             ranking, at, model_rows[["auc", "auc_low", "auc_high"]], label=model, **style
         )

@@ -18,6 +18,7 @@ from workbench.plots.theme import (
     add_legend,
     colour,
     draw_intervals,
+    mark_missing,
     new_figure,
 )
 
@@ -76,10 +77,7 @@ def contrast_plot(
         for verdict, some in shown.groupby("verdict"):
             values = some[["estimate", "ci_low", "ci_high"]]
             draw_intervals(axes, places[some[rows]], values, **styles[str(verdict)])
-        # An empty row could pass for no effect.
-        for place in places.drop(shown.dropna(subset="estimate")[rows]):
-            across = axes.get_yaxis_transform()
-            axes.text(0.02, place, "no estimate", transform=across, va="center", size=6, color=GREY)
+        mark_missing(axes, places.drop(shown.dropna(subset="estimate")[rows]))
         axes.use_sticky_edges = False
         axes.set_title(textwrap.fill(str(name), 76 // len(titles)))
         axes.set_xlabel(textwrap.fill(label, 84 // len(titles)))

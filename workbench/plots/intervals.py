@@ -17,8 +17,10 @@ from workbench.plots.theme import (
     WIDTH,
     add_legend,
     draw_intervals,
+    mark_missing,
     new_figure,
     series_styles,
+    side_by_side,
 )
 from workbench.units import times_of
 
@@ -85,19 +87,15 @@ def interval_plot(
         panel_rows = table[table["_panel"] == title]
         for index, (name, style) in enumerate(styles.items()):
             some = panel_rows[panel_rows["_series"] == name]
-            at = places[some["_row"]].to_numpy() + 0.7 * ((index + 0.5) / len(styles) - 0.5)
+            at = places[some["_row"]].to_numpy() + side_by_side(index, len(styles))
             draw_intervals(axes, at, some[list(values)].mul(some["_times"], axis=0), **style)
             if has_floor:
                 low, high = (
                     (some[end] * some["_times"]).to_numpy() for end in ("floor_low", "floor_high")
                 )
                 axes.barh(at, high - low, 0.7 / len(styles), low, color=BAND, linewidth=0, zorder=0)
-        # An empty row could pass for no effect.
-        for row in set(panel_rows["_row"]) - set(panel_rows.dropna(subset=values[0])["_row"]):
-            place = axes.get_yaxis_transform()
-            axes.text(
-                0.02, places[row], "no estimate", transform=place, va="center", size=6, color=GREY
-            )
+        missing = set(panel_rows["_row"]) - set(panel_rows.dropna(subset=values[0])["_row"])
+        mark_missing(axes, sorted(places[row] for row in missing))
         if line is not None:
             axes.axvline(line, color=GREY, linewidth=0.7, linestyle="--", zorder=1)
         axes.use_sticky_edges = False

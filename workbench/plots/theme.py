@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -114,6 +114,18 @@ def draw_intervals(
     lines(places, low, high, color=marks["color"], linewidth=0.9)
     points = (places, estimate) if upright else (estimate, places)
     axes.plot(*points, linestyle="", markersize=3.8, markeredgewidth=0.8, **marks)
+
+
+def side_by_side(index: int, count: int, room: float = 0.7) -> float:
+    """How far from its row's middle to draw one of `count` series."""
+    return room * ((index + 0.5) / count - 0.5)
+
+
+def mark_missing(axes: Axes, places: Iterable[float]) -> None:
+    """An empty row could pass for no effect."""
+    across = axes.get_yaxis_transform()
+    for place in places:
+        axes.text(0.02, place, "no estimate", transform=across, va="center", size=6, color=GREY)
 
 
 def save_figure(figure: Figure, folder: Path, name: str, source: pd.DataFrame) -> Image:

@@ -20,8 +20,10 @@ from workbench.plots.theme import (
     VERMILION,
     add_legend,
     draw_intervals,
+    mark_missing,
     new_figure,
     series_styles,
+    side_by_side,
 )
 
 _INTERVAL = ["estimate", "ci_low", "ci_high"]
@@ -58,7 +60,7 @@ def forest(
         axes.use_sticky_edges = False
         for kind, some in model_rows.groupby(kinds):
             draw_intervals(axes, places[some["group"]], some[_INTERVAL] * POINTS, **_STYLES[kind])
-        _mark_missing(axes, model_rows, places)
+        mark_missing(axes, places.drop(model_rows.dropna(subset="estimate")["group"]))
         _frame(axes, groups, places)
         axes.set(
             title=textwrap.fill(name, 78 // len(names)),
@@ -79,10 +81,9 @@ def dots(
     axes = figure.subplots()
     for index, (name, style) in enumerate(styles.items()):
         series_rows = effects[effects[series] == name]
-        shift = 0.7 * ((index + 0.5) / len(styles) - 0.5)
-        at = places[series_rows["group"]] + shift
+        at = places[series_rows["group"]] + side_by_side(index, len(styles))
         draw_intervals(axes, at, series_rows[_INTERVAL] * POINTS, label=name, **style)
-    _mark_missing(axes, effects, places)
+    mark_missing(axes, places.drop(effects.dropna(subset="estimate")["group"]))
     _frame(axes, groups, places)
     axes.set_xlabel(label)
     add_legend(figure)
@@ -141,20 +142,6 @@ def _rows(groups: pd.DataFrame) -> pd.Series:
     """Each group's row, leaving one for a heading above each axis."""
     headings = groups["axis"].ne(groups["axis"].shift()).cumsum().to_numpy()
     return pd.Series(np.arange(len(groups)) + headings, index=groups["group"])
-
-
-def _mark_missing(axes: Axes, effects: pd.DataFrame, places: pd.Series) -> None:
-    """An empty row could pass for no effect."""
-    for row in places.drop(effects.dropna(subset="estimate")["group"]):
-        axes.text(
-            0.02,
-            row,
-            "no estimate",
-            transform=axes.get_yaxis_transform(),
-            va="center",
-            size=6,
-            color=GREY,
-        )
 
 
 def _frame(axes: Axes, groups: pd.DataFrame, places: pd.Series) -> None:
