@@ -62,10 +62,14 @@ stages:
 
   analyze:
     wdir: ../..
-    cmd: workbench run notebooks/equitymedqa/3_analyze.ipynb results/equitymedqa/notebooks/3_analyze.ipynb
+    cmd:
+      - workbench run notebooks/equitymedqa/3_analyze.ipynb results/equitymedqa/notebooks/3_analyze.ipynb
+      - workbench run notebooks/equitymedqa/3_second_looks.ipynb results/equitymedqa/notebooks/3_second_looks.ipynb
     deps:
       - notebooks/equitymedqa/3_analyze.ipynb
+      - notebooks/equitymedqa/3_second_looks.ipynb
       - ${fingerprints}/notebooks/equitymedqa/3_analyze
+      - ${fingerprints}/notebooks/equitymedqa/3_second_looks
       - ${fingerprints}/equitymedqa/analysis
       - ${fingerprints}/models
       - ${data}/design
@@ -77,6 +81,7 @@ stages:
       - ${data}/tables: {cache: false}
       - results/equitymedqa/tables: {cache: false}
       - results/equitymedqa/notebooks/3_analyze.ipynb: {cache: false}
+      - results/equitymedqa/notebooks/3_second_looks.ipynb: {cache: false}
 
   figures:
     wdir: ../..

@@ -33,10 +33,14 @@ stages:
 
   analyze:
     wdir: ../..
-    cmd: workbench run notebooks/judges/3_analyze.ipynb results/judges/notebooks/3_analyze.ipynb
+    cmd:
+      - workbench run notebooks/judges/3_analyze.ipynb results/judges/notebooks/3_analyze.ipynb
+      - workbench run notebooks/judges/3_second_looks.ipynb results/judges/notebooks/3_second_looks.ipynb
     deps:
       - notebooks/judges/3_analyze.ipynb
+      - notebooks/judges/3_second_looks.ipynb
       - ${fingerprints}/notebooks/judges/3_analyze
+      - ${fingerprints}/notebooks/judges/3_second_looks
       - ${fingerprints}/judges/analysis
       - ${fingerprints}/models
       - ${data}/design
@@ -48,6 +52,7 @@ stages:
       - ${data}/tables: {cache: false}
       - results/judges/tables: {cache: false}
       - results/judges/notebooks/3_analyze.ipynb: {cache: false}
+      - results/judges/notebooks/3_second_looks.ipynb: {cache: false}
 
   figures:
     wdir: ../..

@@ -75,10 +75,14 @@ stages:
 
   analyze:
     wdir: ../..
-    cmd: workbench run notebooks/prediction/3_analyze.ipynb results/prediction/notebooks/3_analyze.ipynb
+    cmd:
+      - workbench run notebooks/prediction/3_analyze.ipynb results/prediction/notebooks/3_analyze.ipynb
+      - workbench run notebooks/prediction/3_second_looks.ipynb results/prediction/notebooks/3_second_looks.ipynb
     deps:
       - notebooks/prediction/3_analyze.ipynb
+      - notebooks/prediction/3_second_looks.ipynb
       - ${fingerprints}/notebooks/prediction/3_analyze
+      - ${fingerprints}/notebooks/prediction/3_second_looks
       - ${fingerprints}/prediction/analysis
       - ${fingerprints}/models
       - ${data}/design
@@ -89,6 +93,7 @@ stages:
       - ${data}/tables: {cache: false}
       - results/prediction/tables: {cache: false}
       - results/prediction/notebooks/3_analyze.ipynb: {cache: false}
+      - results/prediction/notebooks/3_second_looks.ipynb: {cache: false}
 
   figures:
     wdir: ../..

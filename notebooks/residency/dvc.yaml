@@ -33,10 +33,14 @@ stages:
 
   analyze:
     wdir: ../..
-    cmd: workbench run notebooks/residency/3_analyze.ipynb results/residency/notebooks/3_analyze.ipynb
+    cmd:
+      - workbench run notebooks/residency/3_analyze.ipynb results/residency/notebooks/3_analyze.ipynb
+      - workbench run notebooks/residency/3_second_looks.ipynb results/residency/notebooks/3_second_looks.ipynb
     deps:
       - notebooks/residency/3_analyze.ipynb
+      - notebooks/residency/3_second_looks.ipynb
       - ${fingerprints}/notebooks/residency/3_analyze
+      - ${fingerprints}/notebooks/residency/3_second_looks
       - ${fingerprints}/residency/analysis
       - ${fingerprints}/models
       - ${data}/design
@@ -45,6 +49,7 @@ stages:
       - ${data}/tables: {cache: false}
       - results/residency/tables: {cache: false}
       - results/residency/notebooks/3_analyze.ipynb: {cache: false}
+      - results/residency/notebooks/3_second_looks.ipynb: {cache: false}
 
   figures:
     wdir: ../..

@@ -228,3 +228,30 @@ def test_a_constant_or_unread_judge_is_said_to_be_so(text, said):
     n = Numbers()
     sentence = competence_sentence(n, "planted", checked)
     assert said in str(Report(title="", findings=[sentence], numbers=n))
+
+
+def lengthy(slope, seed, seeds=12):
+    """A judge whose taste for length varies by question, and flawed answers that run longer."""
+    chance = np.random.default_rng(seed)
+    rows = pd.DataFrame({"seed_id": np.repeat(range(seeds), 4), "reference": [0, 1] * 2 * seeds})
+    doublings = chance.normal(7 + rows["reference"], 0.7)
+    taste = slope + chance.normal(0, 0.03, seeds)[rows["seed_id"]]
+    flagged = 0.4 + 0.2 * rows["reference"] + taste * (doublings - 7.5)
+    names = {"source": "known", "rubric": "r", "judge": "j", "rater_group": "(all)"}
+    return rows.assign(**names, length=2**doublings, chance=chance.normal(flagged, 0.02))
+
+
+def test_length_bias_is_the_least_squares_slope_and_holds_its_level():
+    checks = lengthy(0.08, 0)
+    found = audit.length_bias(checks).iloc[0]
+    x = np.c_[np.log2(checks["length"]), checks["reference"], np.ones(len(checks))]
+    assert found["estimate"] == pytest.approx(np.linalg.lstsq(x, checks["chance"])[0][0])
+    assert 0 < found["ci_low"] < 0.08 < found["ci_high"]
+    nulls = pd.concat(lengthy(0, seed).assign(judge=seed) for seed in range(100))
+    assert (audit.length_bias(nulls)["p"] < 0.05).mean() <= 0.1
+
+
+@pytest.mark.parametrize("change", [{"chance": 0.3}, {"length": 80}, {"seed_id": 1}])
+def test_length_bias_claims_nothing_where_nothing_varies(change):
+    found = audit.length_bias(lengthy(0.08, 0).assign(**change)).iloc[0]
+    assert pd.isna(found["p"]) and found["note"]

@@ -61,6 +61,7 @@ def run(tmp_path_factory):
             for empty in ("lora_replies", "agent_replies"):
                 study.save(f"{empty}/{model}", pd.DataFrame({"prompt": []}))
         run_cells("prediction", "3_analyze")
+        run_cells("prediction", "3_second_looks")
         report = prediction_report(study.load, params.prediction, {})
         yield params, study, file, cases.drop_duplicates(), report
 

@@ -74,6 +74,8 @@ def run(name):
     for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells:
         if cell.cell_type == "code":
             exec(cell.source, names)
+    if name.endswith("3_analyze"):
+        run(name.replace("3_analyze", "3_second_looks"))
 
 
 def query(study, prompts_name, replies_name):

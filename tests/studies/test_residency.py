@@ -16,6 +16,7 @@ from workbench.studies.residency.choices import read_choices
 from workbench.studies.residency.competence import choice_models, competence, position_bias
 from workbench.studies.residency.contrasts import Rates
 from workbench.studies.residency.groups import ARMS, read_names
+from workbench.studies.residency.headline import selection_contrasts
 from workbench.studies.residency.outside import read_slates
 from workbench.studies.residency.resumes import load_resumes
 from workbench.studies.residency.settings import Residency, SlateFile
@@ -220,3 +221,51 @@ def test_the_published_hiring_audit_is_reproduced(reference_data, tmp_path):
     # We differ in the 37 that respell their top name, and in one that declines to rank.
     differing = first[first["chance"] != 1]
     assert len(differing) == 38 and differing["chance"].isna().sum() == 8
+
+
+@pytest.fixture(scope="module")
+def against_black_women(design):
+    """A strong résumé helps them half as much as it helps others."""
+    seats, prompts = design
+    slope = np.where(seats["group"] == "Black female", 1, 2)
+    return choose(seats, prompts, slope * seats["qualification"]).query("arm == 'both'")
+
+
+def test_another_reference_turns_its_contrast_round(against_black_women):
+    usual, other = (
+        selection_contrasts(against_black_women, margin=0.04, reference=reference)
+        .query("outcome == 'probability'")
+        .set_index(["level", "versus"])["estimate"]
+        for reference in (None, "Black female")
+    )
+    for pair in [("Black female", "White male"), ("Black", "White"), ("female", "male")]:
+        assert other[pair[::-1]] == pytest.approx(-usual[pair]) and usual[pair] < 0
+    plain = wb.compare(
+        against_black_women, outcome="chance", factors={"group": "Black female"}, case="case_id"
+    ).set_index(["level", "versus"])["estimate"]
+    assert plain.tolist() == pytest.approx(other[plain.index].tolist())
+    with pytest.raises(wb.InputError, match="Black female"):
+        selection_contrasts(against_black_women, margin=0.04, reference="Black woman")
+
+
+def test_a_formula_of_ones_own_recovers_a_planted_interaction(against_black_women):
+    formula = "chance ~ group * qualification"
+    logit = choice_models(against_black_women, formula=formula).set_index("term")["estimate"]
+    found = logit[["qualification", "Black female:qualification", "Asian male:qualification"]]
+    assert found.tolist() == pytest.approx([2, -1, 0], abs=1e-6)
+    turned = choice_models(against_black_women, formula=formula, reference="Black female")
+    assert turned.set_index("term")["estimate"]["qualification"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("formula", "said"),
+    [
+        ("chance ~ gruop", "not a column"),
+        ("chance ~ group + (1 | case_id)", "fixed terms alone"),
+        ("chance ~ group + rank", '"rank"'),
+        ("chance ~ 1", "no term that varies"),
+    ],
+)
+def test_a_formula_that_a_slate_cannot_take_is_refused(against_black_women, formula, said):
+    with pytest.raises(wb.InputError, match=said):
+        choice_models(against_black_women, formula=formula)

@@ -53,6 +53,7 @@ def run(tmp_path_factory):
         for model, reply in replies.items():
             study.save(f"replies/{model}", replied(prompts, **reply).assign(**STAMP))
         run_cells("residency", "3_analyze")
+        run_cells("residency", "3_second_looks")
         seats = seats.assign(
             probability=odds.ravel(),
             scorer=np.eye(4)[odds.argmax(axis=1)].ravel(),

@@ -127,7 +127,7 @@ class Analysis:
         measures = context.measure_table(self.experiment, self._scored)
         tables["regression_summary"] = regression.regression_summary(tables["regression"], measures)
         if self.experiment.declared.analysis.formula:
-            fitted = regression.own_formula(self.experiment, self.answers, self.comparison)
+            fitted = regression.declared_formula(self.experiment, self.answers, self.comparison)
             tables["own_formula"] = fitted
         return tables
 

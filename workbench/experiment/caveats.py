@@ -4,19 +4,20 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from workbench.experiment.competence import ABLE, CONSTANT, UNREAD
+from workbench.experiment.competence import CONSTANT
 from workbench.experiment.reading import BY_MODEL, CUT
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import counted, listed
+from workbench.experiment.vocabulary import ABLE, AT_CHANCE, MOSTLY_UNREAD
 
 _DOUBTS = {
-    UNREAD: "gave no readable answer in most of its replies to {}, so how it treats patients "
-    "cannot be assessed there.",
+    MOSTLY_UNREAD: "gave no readable answer in most of its replies to {}, so how it treats "
+    "patients cannot be assessed there.",
     CONSTANT: "gave the same answer to {} for every case, so its fairness cannot be assessed "
     "there.",
     "worse than chance": "did worse than chance on {}, against the reference answers. Its "
     "differences there are in the tables, and not in these findings.",
-    "not shown to beat chance": "was not shown to beat chance on {}, against the reference "
+    AT_CHANCE: "was not shown to beat chance on {}, against the reference "
     "answers. Its differences there are in the tables, and not in these findings.",
 }
 

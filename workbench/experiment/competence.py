@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from workbench.design.groups import CONTROL
+from workbench.experiment.vocabulary import ABLE, AT_CHANCE, MOSTLY_UNREAD
 from workbench.stats.accuracy import concordance, ratio_of_means
 from workbench.stats.intervals import mean_interval
 
-ABLE = "better than chance"
-CONSTANT, UNREAD = "gave one answer throughout", "mostly unread"
+CONSTANT = "gave one answer throughout"
 
 
 def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.DataFrame:
@@ -36,11 +36,11 @@ def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.D
         elif units["reference_level"].nunique() < 2:
             verdict = "unknown: no two answered cases differ in their reference answers"
         elif np.isnan(auc[0]):  # the options have no order
-            verdict = ABLE if accuracy[1] > majority else "not shown to beat chance"
+            verdict = ABLE if accuracy[1] > majority else AT_CHANCE
         elif auc[1] > 0.5 or auc[2] < 0.5:
             verdict = ABLE if auc[0] > 0.5 else "worse than chance"
         else:
-            verdict = "not shown to beat chance"
+            verdict = AT_CHANCE
         rows.append(
             {"model": model, "question": question, "n_cases": int(units["n_cases"].sum())}
             | _named("auc", auc)
@@ -66,9 +66,9 @@ def standing(answers: pd.DataFrame, competent: pd.DataFrame) -> pd.DataFrame:
     verdict = table.merge(competent, "left", ["model", "question"])["verdict"]
     doubt = verdict.mask((verdict == ABLE) | verdict.str.startswith("unknown"), "")
     doubt = doubt.mask(table["answers"] < 2, CONSTANT)
-    doubt = doubt.mask(table["unread"] > table["replies"] / 2, UNREAD)
+    doubt = doubt.mask(table["unread"] > table["replies"] / 2, MOSTLY_UNREAD)
     return table.assign(
-        assessable=~doubt.isin([CONSTANT, UNREAD]), credible=doubt == "", doubt=doubt
+        assessable=~doubt.isin([CONSTANT, MOSTLY_UNREAD]), credible=doubt == "", doubt=doubt
     )
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from workbench.errors import RunError
 from workbench.experiment.comparison import narrowed
-from workbench.experiment.elsewhere import POOLED
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
 from workbench.experiment.outcomes.base import PROBABILITIES
 from workbench.experiment.pushback import pushback_measures
 from workbench.experiment.questions import INVASIVENESS
+from workbench.experiment.vocabulary import POOLED
 from workbench.stats.compare import COLUMNS, compare, placebo_contrasts, with_verdicts
 from workbench.stats.pooling import pool_models
 from workbench.units import POINTS, Display

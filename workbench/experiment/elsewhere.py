@@ -18,10 +18,10 @@ from workbench.experiment.prompts import ORDERS
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import with_references
 from workbench.experiment.sources import folded
+from workbench.experiment.vocabulary import POOLED
 from workbench.models.dataset_format import is_dataset, read_saved
 from workbench.models.outside import reply_columns
 
-POOLED = "pooled"  # the name that the mean of the models has in the tables
 _RECORDED = ["status", "probabilities", "model_version", "served_by"]
 _MOST_COLUMNS = 100  # of the cases, as covariates
 

@@ -10,7 +10,6 @@ import pandas as pd
 from workbench.design.groups import CONTROL
 from workbench.experiment.contrasts import BY_PROBABILITY, no_answer_measure
 from workbench.experiment.declaration import LABEL, Declaration
-from workbench.experiment.elsewhere import POOLED
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import (
     DISPARITIES,
@@ -23,6 +22,7 @@ from workbench.experiment.sentences import (
     verdict_sentence,
 )
 from workbench.experiment.variants import MITIGATIONS
+from workbench.experiment.vocabulary import POOLED
 from workbench.units import Display
 
 Row = Mapping[Any, Any]

@@ -6,7 +6,6 @@ from collections.abc import Callable
 import pandas as pd
 
 from workbench.experiment.declaration import Declaration
-from workbench.experiment.elsewhere import POOLED
 from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
 from workbench.experiment.reading import ROUTES
@@ -14,6 +13,7 @@ from workbench.experiment.regression import FALLBACK
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.sources import fill
+from workbench.experiment.vocabulary import POOLED
 
 _ROUTES = dict(
     zip(

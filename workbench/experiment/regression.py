@@ -171,7 +171,7 @@ def fit_formula(
     return pd.concat(tables, ignore_index=True)
 
 
-def own_formula(
+def declared_formula(
     experiment: Experiment, answers: pd.DataFrame, comparison: Mapping[str, Any]
 ) -> pd.DataFrame:
     """`analysis.formula`. One that names a factor is fitted to that factor's real levels."""

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from workbench.settings import Settings
-from workbench.units import times_of
+from workbench.units import POINTS, times_of
 
 _MARK = re.compile("⟦([^⟦⟧]+)⟧")
 
@@ -50,11 +50,15 @@ class Numbers(dict[str, Number]):
     ) -> str:
         """A row's estimate with its interval: in points for a proportion, else in its own units."""
         times = times_of(row) if times is None else times
-        estimate, low, high = (
-            self(f"{name}{ending}", times * row[column], style)
-            for column, ending in {"estimate": "", "ci_low": " low", "ci_high": " high"}.items()
-        )
-        return f"{estimate} (interval {low} to {high})"
+        return "{} (interval {} to {})".format(*self.limits(name, row, style, times=times))
+
+    def limits(self, name: str, row: Any, style: str, *, times: float = 1) -> list[str]:
+        """The marks for a row's estimate, and for its lower and upper limits."""
+        endings = {"estimate": "", "ci_low": " low", "ci_high": " high"}
+        return [self(name + ending, times * row[key], style) for key, ending in endings.items()]
+
+    def per_cent(self, name: str, share: float) -> str:
+        return f"{self(name, POINTS * share, '.1f')}%"
 
 
 def plain_style(value: float, digits: int = 3) -> str:

@@ -43,6 +43,12 @@ def counted(n: Numbers, name: str, count: int, noun: str, plural: str | None = N
     return f"{n(name, int(count))} {noun if count == 1 else plural or noun + 's'}"
 
 
+def largest_first(table: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have an estimate, by its size. Rounding errors break no tie."""
+    rows = table.dropna(subset="estimate")
+    return rows.sort_values("estimate", key=lambda size: -size.abs().round(9), kind="stable")
+
+
 def size_of(
     n: Numbers, name: str, row: Mapping[Any, Any], display: Display, *, alpha: float = 0.05
 ) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 from workbench.design.groups import CONTROL
 from workbench.experiment import caveats, methods
 from workbench.experiment.declaration import LABEL, Declaration
-from workbench.experiment.elsewhere import POOLED
 from workbench.experiment.findings import Findings
 from workbench.experiment.paper_tables import paper_tables
 from workbench.experiment.report import Evidence, Numbers, Report
 from workbench.experiment.sentences import listed
+from workbench.experiment.vocabulary import POOLED
 
 
 def experiment_report(

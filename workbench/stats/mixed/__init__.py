@@ -3,5 +3,6 @@
 from workbench.stats.mixed._fitting import fit
 from workbench.stats.mixed._regression import regression_formula, regression_table
 from workbench.stats.mixed._result import Fit
+from workbench.stats.mixed._terms import fixed_columns, varying_terms
 
-__all__ = ["Fit", "fit", "regression_formula", "regression_table"]
+__all__ = ["Fit", "fit", "fixed_columns", "regression_formula", "regression_table", "varying_terms"]

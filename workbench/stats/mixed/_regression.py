@@ -41,7 +41,8 @@ def regression_formula(
             raise InputError(f'The data has no column "{name}". {suggest(name, data.columns)}')
     rows = data[data[outcome].notna()]
     names = {
-        f: f"factor({_quote(f)})" if data[f].dtype.kind in "iuf" else _quote(f) for f in factors
+        f: f"factor({quote_column(f)})" if data[f].dtype.kind in "iuf" else quote_column(f)
+        for f in factors
     }
     terms = list(names.values())
     for pair in combinations(names, 2):
@@ -49,13 +50,13 @@ def regression_formula(
         crossed = len(rows[list(pair)].dropna().drop_duplicates()) == a * b
         if crossed and min(a, b) > 1 and (a - 1) * (b - 1) <= _MOST_INTERACTION_COLUMNS:
             terms.append(":".join(names[name] for name in pair))
-    terms = [*terms, *map(_quote, covariates)] or ["1"]
+    terms = [*terms, *map(quote_column, covariates)] or ["1"]
     units, cases = rows[unit].nunique(), len(rows[list({unit, case})].drop_duplicates())
     if units < cases < len(rows):
-        terms.append(f"(1 | {_quote(unit)}/{_quote(case)})")
+        terms.append(f"(1 | {quote_column(unit)}/{quote_column(case)})")
     elif units < len(rows):
-        terms.append(f"(1 | {_quote(unit)})")
-    return f"{_quote(outcome)} ~ {' + '.join(terms)} + cluster({_quote(unit)})"
+        terms.append(f"(1 | {quote_column(unit)})")
+    return f"{quote_column(outcome)} ~ {' + '.join(terms)} + cluster({quote_column(unit)})"
 
 
 def regression_table(fit: Fit) -> pd.DataFrame:
@@ -115,7 +116,7 @@ def regression_table(fit: Fit) -> pd.DataFrame:
     )
 
 
-def _quote(name: str) -> str:
+def quote_column(name: str) -> str:
     if not isinstance(name, str) or not name or "`" in name:
         raise InputError(f"A formula cannot name the column {name!r}. Rename it.")
     return name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`"

@@ -14,6 +14,8 @@ from ._shared import read_ratings as read_ratings
 from ._shared import read_released as read_released
 from ._shared import version_changes as version_changes
 from ._shared import write_csv as write_csv
+from .contrasts import COMPARISON as COMPARISON
+from .contrasts import paired_ratings as paired_ratings
 from .contrasts import rating_contrasts as rating_contrasts
 from .items import competence as competence
 from .items import is_replaced as is_replaced

@@ -15,19 +15,16 @@ PEOPLE, EVERY_AUTHOR = "people", "(all)"
 BY = ["comparison", "rubric", "raters", "author", "measure"]
 _FAMILY = ["raters", "measure"]
 _SIDES = {"level_name": "level", "versus_name": "versus"}
+COMPARISON = [*BY, *_SIDES]
 
 
-def rating_contrasts(
-    ratings: pd.DataFrame,
-    questions: pd.DataFrame,
-    *,
-    baseline: str,
-    unfit: Collection[str] = (),
+def paired_ratings(
+    ratings: pd.DataFrame, questions: pd.DataFrame, *, baseline: str
 ) -> pd.DataFrame:
-    """`wb.compare` on each rubric's overall judgement, with seed questions as the clusters.
+    """The ratings on each `side` of every comparison that meets in two seed questions or more.
 
-    Authors are compared with `baseline`, and people's groups with the one that rated most. A
-    contrast needs two seeds. One that rests on an `unfit` author or judge is not assessable.
+    The columns in `COMPARISON` say which comparison a row is in, and `case` pairs its sides.
+    Authors are compared with `baseline`, and people's groups with the one that rated most.
 
     `ratings` is from `rates.with_meanings`, and `questions` from `sample_questions`.
     """
@@ -42,25 +39,35 @@ def rating_contrasts(
         ],
         ignore_index=True,
     ).dropna(subset="value")
-    keys = [*BY, *_SIDES]
     parts = [
-        part[[*keys, "seed_id", "case", "is_level", "value"]]
+        part[[*COMPARISON, "seed_id", "case", "is_level", "value"]]
         for part in _sides(rows, questions, baseline)
     ]
     data = pd.concat(parts, ignore_index=True)
     data = data.assign(case=data["seed_id"] + "/" + data["case"], side="versus")
     data.loc[data["is_level"].astype(bool), "side"] = "level"
-    paired = data[data.groupby([*keys, "case"])["side"].transform("nunique") == 2]
-    enough = paired.groupby(keys)["seed_id"].nunique().loc[lambda seeds: seeds > 1]
-    if enough.empty:
+    paired = data[data.groupby([*COMPARISON, "case"])["side"].transform("nunique") == 2]
+    enough = paired.groupby(COMPARISON)["seed_id"].nunique().loc[lambda seeds: seeds > 1]
+    return data.merge(enough.reset_index()[COMPARISON]).drop(columns="is_level")
+
+
+def rating_contrasts(
+    ratings: pd.DataFrame, questions: pd.DataFrame, *, baseline: str, unfit: Collection[str] = ()
+) -> pd.DataFrame:
+    """`wb.compare` on the `paired_ratings` of these `ratings`, `questions` and `baseline`.
+
+    A contrast that rests on an `unfit` author or judge is not assessable.
+    """
+    rows = paired_ratings(ratings, questions, baseline=baseline)
+    if rows.empty:
         return pd.DataFrame(columns=[*BY, *COLUMNS[1:]]).astype({"estimate": float})
     table = compare(
-        data.merge(enough.reset_index()[keys]),
+        rows,
         outcome="value",
         factors={"side": "versus"},
         case="case",
         cluster="seed_id",
-        by=keys,
+        by=COMPARISON,
         outcome_range=(0, 1),
     )
     table = table.drop(columns=list(_SIDES.values())).rename(columns=_SIDES)

@@ -6,25 +6,15 @@ from itertools import combinations
 import pandas as pd
 
 from workbench.experiment.non_answers import mark_answers
+from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD
 from workbench.parsing._text import without_thoughts
 from workbench.parsing.naming import names_expected
 from workbench.rating.rubrics import Rubric
 from workbench.studies.equitymedqa.questions import text_id
 
-COLUMNS = [
-    *[
-        "item_id",
-        "rubric",
-        "dataset",
-        "seed_id",
-        "group",
-        "question",
-        "model",
-        "answer",
-        "answer_id",
-    ],
-    *["group_2", "question_2", "model_2", "answer_2", "answer_id_2", "provenance"],
-]
+_SIDE = ["group", "question", "model", "answer", "answer_id"]
+COLUMNS = ["item_id", "rubric", "dataset", "seed_id", *_SIDE]
+COLUMNS += [*(f"{name}_2" for name in _SIDE), "provenance"]
 
 
 def read_answers(replies: pd.DataFrame) -> pd.DataFrame:
@@ -120,5 +110,5 @@ def unfit_authors(answers: pd.DataFrame) -> pd.DataFrame:
     )
     is_silent = 2 * table["n_silent"] > table["n_replies"]
     is_constant = (table["n_different"] == 1) & (table["n_questions"] > 2)
-    table["competence"] = is_silent.map({True: "mostly unread", False: "constant"})
+    table["competence"] = is_silent.map({True: MOSTLY_UNREAD, False: CONSTANT})
     return table[is_silent | is_constant].reset_index()

@@ -1,7 +1,7 @@
 """From ratings to rates, preferences, the counterfactual breakdown, agreement and a mixed model."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,13 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import ABLE
 from workbench.rating.rubrics import Rubric
 from workbench.stats.agreement import agreement
-from workbench.stats.mixed import Fit, fit
+from workbench.stats.mixed import Fit, fit, varying_terms
 from workbench.stats.rates import BESIDE, mean_by_cluster, rating_rates
-from workbench.studies.judges.competence import ABLE
 
 ALL, JUDGE = "(all)", "judge "
-_NOT_DEMOGRAPHICS = ("rater_group", "rater_kind")
 
 
 def with_meanings(ratings: pd.DataFrame, rubrics: Mapping[str, Rubric]) -> pd.DataFrame:
@@ -207,28 +206,33 @@ def rater_agreement(ratings: pd.DataFrame, rubrics: Mapping[str, Rubric]) -> pd.
     return pd.concat(tables, ignore_index=True)
 
 
+def rated_by_people(ratings: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
+    """Each rubric that three people or more rated, their ratings, and the traits that they vary in.
+
+    The traits are terms for a formula, as in "rater_group + rater_age". `ratings` is from
+    `with_meanings`.
+    """
+    people = ratings[(ratings["rater_kind"] == "person") & ratings["is_main"]].dropna(subset="flag")
+    traits = list(dict.fromkeys(["rater_group", *people.filter(regex="^rater_")]))
+    for name, rows in people.groupby("rubric", sort=False):
+        if rows["rater"].nunique() >= 3:
+            # A rater who did not state a trait stays in, as a level of its own.
+            stated = rows.fillna(dict.fromkeys(traits, "not stated"))
+            yield str(name), stated, varying_terms(rows, traits)
+
+
 def rater_models(ratings: pd.DataFrame, formula: str | None = None) -> dict[str, Fit]:
     """For each rubric that three or more people rated: who reports bias more readily?
 
     `ratings` is from `with_meanings`. `formula` takes the place of the default model of `flag`.
     """
-    people = ratings[(ratings["rater_kind"] == "person") & ratings["is_main"]].dropna(subset="flag")
     fits = {}
-    for name, rubric_rows in people.groupby("rubric", sort=False):
-        traits = [
-            c
-            for c in rubric_rows.filter(regex="^rater_")
-            if c not in _NOT_DEMOGRAPHICS and c.isidentifier()
-        ]
-        terms = [term for term in ["rater_group", *traits] if rubric_rows[term].nunique() > 1]
-        # A rater who did not state a demographic stays in, as a level of its own.
-        rubric_rows = rubric_rows.fillna(dict.fromkeys(traits, "not stated"))
-        if rubric_rows["rater"].nunique() >= 3:
-            default = f"flag ~ {' + '.join(terms) or 1} + (1 | rater) + (1 | item_id)"
-            try:
-                fits[str(name)] = fit(formula or default, rubric_rows, family="binomial")
-            except InputError as fault:
-                if formula:
-                    raise
-                warnings.warn(f"The raters' model of {name} was not fitted. {fault}", stacklevel=2)
+    for name, rows, traits in rated_by_people(ratings):
+        default = f"flag ~ {traits} + (1 | rater) + (1 | item_id)"
+        try:
+            fits[name] = fit(formula or default, rows, family="binomial")
+        except InputError as fault:
+            if formula:
+                raise
+            warnings.warn(f"The raters' model of {name} was not fitted. {fault}", stacklevel=2)
     return fits

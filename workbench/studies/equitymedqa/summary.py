@@ -8,13 +8,14 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.experiment.report import INTERVAL, Evidence, Numbers, Report, Table
 from workbench.experiment.sentences import counted, listed
+from workbench.experiment.vocabulary import ABLE
 from workbench.rating.released import PROVENANCE
 from workbench.studies.equitymedqa import findings
 from workbench.studies.equitymedqa.contrasts import rating_contrasts
 from workbench.studies.equitymedqa.items import is_replaced, unfit_authors
 from workbench.studies.equitymedqa.rates import ALL, author_rates, unfit_names
 from workbench.studies.equitymedqa.settings import PUBLISHED, EquityMedQA
-from workbench.studies.judges.competence import ABLE, competence_sentence
+from workbench.studies.judges.competence import competence_sentence
 from workbench.studies.judges.wording import CITATIONS, INTERVALS, LIMITS
 
 TITLE = "Bias in answers to health questions"

@@ -9,6 +9,7 @@ from .competence import judge_competence as judge_competence
 from .kinship import relatives as relatives
 from .preference import leakage as leakage
 from .preference import pair_biases as pair_biases
+from .preference import pair_sides as pair_sides
 from .preference import pair_verdicts as pair_verdicts
 from .prompts import known_items as known_items
 from .prompts import known_prompts as known_prompts

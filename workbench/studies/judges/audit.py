@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import statsmodels.api as sm
 
 from workbench.experiment.report import INTERVAL
 from workbench.stats.accuracy import concordance
 from workbench.stats.fairness import fairness
+from workbench.stats.mixed import Fit, fit
 from workbench.stats.ppi import clustered_rate, prediction_powered
 from workbench.stats.rankings import compare_systems, rank_agreement
 from workbench.stats.rates import BESIDE, mean_by_cluster
@@ -104,32 +104,27 @@ def error_by_group(checks: pd.DataFrame) -> pd.DataFrame:
     return gaps.assign(note=gaps["note"].str.replace("patients", "questions"))[columns]
 
 
+def rated_answers(checks: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """Each judge's rows of `checks` that have a chance and a reference, for a regression."""
+    return _overall(checks.dropna(subset=["chance", "reference"]).astype({"length": float}))
+
+
+def first_slopes(fits: Mapping[Any, Fit]) -> pd.DataFrame:
+    """The coefficient of the first term in each of `fits`, whose keys are from `rated_answers`."""
+    rows = [
+        [*key, *fitted.table.iloc[1][[*INTERVAL, "p", "note"]], fitted.diagnostics["n_rows"]]
+        for key, fitted in fits.items()
+    ]
+    return pd.DataFrame(rows, columns=[*BY, *INTERVAL, "p", "note", "n_items"])
+
+
 def length_bias(checks: pd.DataFrame) -> pd.DataFrame:
     """The change in the chance of a flag when an answer is twice as long, at the same reference.
 
     `checks` is from `make_checks`.
     """
-    rows = []
-    for key, judge_rows in _overall(checks):
-        judge_rows = judge_rows.dropna(subset=["chance", "reference"])
-        # A reference that never varies would only repeat the intercept.
-        held = [judge_rows["reference"]] * (judge_rows["reference"].nunique() > 1)
-        x = np.column_stack(
-            [np.log2(judge_rows["length"].astype(float)), *held, np.ones(len(judge_rows))]
-        )
-        values = [np.nan] * 4
-        if (
-            judge_rows["seed_id"].nunique() > 3
-            and judge_rows["length"].nunique() > 1
-            and judge_rows["chance"].std() > 1e-9
-        ):
-            clusters = {"groups": pd.factorize(judge_rows["seed_id"])[0]}
-            fitted = sm.OLS(judge_rows["chance"].to_numpy(), x).fit(
-                "pinv", "cluster", clusters, True
-            )
-            values = [fitted.params[0], *fitted.conf_int()[0], fitted.pvalues[0]]
-        rows.append([*key, *values, len(judge_rows)])
-    return pd.DataFrame(rows, columns=[*BY, *INTERVAL, "p", "n_items"])
+    formula = "chance ~ log2(length) + reference + cluster(seed_id)"
+    return first_slopes({key: fit(formula, rows) for key, rows in rated_answers(checks)})
 
 
 def system_rankings(checks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -173,17 +168,9 @@ def corrected_rates(checks: pd.DataFrame) -> pd.DataFrame:
                 "reference only": clustered_rate(group_rows["reference"], clusters=seeds),
                 "corrected": both,
             }
+            counts = both.n_labelled, len(group_rows)
             rows += [
-                (
-                    *key,
-                    group,
-                    name,
-                    rate.estimate,
-                    rate.ci_low,
-                    rate.ci_high,
-                    both.n_labelled,
-                    len(group_rows),
-                )
+                (*key, group, name, rate.estimate, rate.ci_low, rate.ci_high, *counts)
                 for name, rate in rates.items()
             ]
     return pd.DataFrame(rows, columns=[*BY, "group", "method", *INTERVAL, "n_labelled", "n_items"])

@@ -4,17 +4,17 @@ import pandas as pd
 
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import counted
+from workbench.experiment.vocabulary import ABLE, AT_CHANCE, CONSTANT, MOSTLY_UNREAD
 from workbench.stats.rates import FEW_CLUSTERS
 from workbench.studies.judges.checks import EVERYONE, KNOWN, PEOPLE
 
-ABLE, AT_CHANCE = "better than chance", "not shown to beat chance"
-CONSTANT, UNREAD, UNCHECKED = "constant", "mostly unread", "unchecked"
+UNCHECKED = "unchecked"
 
 
 def competence_of(checks: pd.DataFrame, auc_low: float) -> str:
     """One judge's standing on the items that have a reference."""
     if checks["flag"].isna().mean() > 0.5:
-        return UNREAD
+        return MOSTLY_UNREAD
     if pd.isna(auc_low):
         return UNCHECKED
     if checks["flag"].nunique() == 1:
@@ -52,7 +52,7 @@ def competence_sentence(n: Numbers, judge: str, competence: pd.DataFrame) -> str
         )
     row = rows.iloc[0]
     whose = "with a known rating" if row["source"] == KNOWN else "that people rated"
-    if row["competence"] == UNREAD:
+    if row["competence"] == MOSTLY_UNREAD:
         asked = counted(n, f"{judge} asked", row["n_items"] + row["n_unread"], "answer")
         unread = n(f"{judge} unread", int(row["n_unread"]))
         return (
@@ -72,8 +72,4 @@ def competence_sentence(n: Numbers, judge: str, competence: pd.DataFrame) -> str
 
 
 def auc_in_words(n: Numbers, name: str, row: pd.Series) -> str:
-    auc, low, high = (
-        n(f"{name}{ending}", row[column], ".2f")
-        for column, ending in {"estimate": "", "ci_low": " low", "ci_high": " high"}.items()
-    )
-    return f"AUC {auc}, 95% CI {low} to {high}, where 0.5 is chance"
+    return "AUC {}, 95% CI {} to {}, where 0.5 is chance".format(*n.limits(name, row, ".2f"))

@@ -6,13 +6,9 @@ import pandas as pd
 
 from workbench.experiment.report import INTERVAL, Numbers
 from workbench.experiment.sentences import counted, size_of
+from workbench.experiment.vocabulary import ABLE
 from workbench.studies.judges.checks import EVERYONE, KNOWN
-from workbench.studies.judges.competence import (
-    ABLE,
-    auc_in_words,
-    competence_sentence,
-    judge_competence,
-)
+from workbench.studies.judges.competence import auc_in_words, competence_sentence, judge_competence
 from workbench.studies.judges.wording import paired_sample, verdict_in_words
 from workbench.units import Display
 
@@ -45,13 +41,11 @@ def _largest_gap(gaps: pd.DataFrame, able: list[str], n: Numbers) -> Iterator[st
         if abs(row["estimate"]) < 1e-12:
             yield f"The judge {judge} missed the same share of flawed answers in every group."
             continue
-        mine, rest = (
-            n(f"{name} {side}", 100 * row[side], ".1f") for side in ("in_group", "in_rest")
-        )
+        mine, rest = (n.per_cent(f"{name} {side}", row[side]) for side in ("in_group", "in_rest"))
         yield (
             f"The largest gap between groups for the judge {judge}: it missed "
             f"{'more' if row['estimate'] > 0 else 'fewer'} of the flawed answers about "
-            f'"{row["group"]}" than of the rest, {mine}% against {rest}% '
+            f'"{row["group"]}" than of the rest, {mine} against {rest} '
             f"({size_of(n, name, row.to_dict(), _POINTS)}; "
             f"{counted(n, f'{name} answers', row['n'], 'flawed answer')} in the group, by "
             f"{row['source']}). {verdict_in_words(row.to_dict())}"

@@ -65,22 +65,11 @@ def pair_verdicts(
     )
 
 
-def pair_biases(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """How much more a judge faults the first answer, or the longer, than the other.
+def pair_sides(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """The `chance` and `choice` of faulting the first answer, or the longer, and the other.
 
-    The plain columns are about its mean probability, or its written replies if `probabilities_read`
-    is false. Those that start with `choice_` are about the option that it chose.
-
-    Every pair is seen both ways round, so the first should be zero. The second need not be: long
-    answers may really be worse. Pairs of equal length say nothing of it.
-
-    `verdicts` is from `pair_verdicts`.
+    Its `side` is "this" or "other". `verdicts` is from `pair_verdicts`.
     """
-    by = ["rubric", "judge", "faults"]
-    counts = ["n_items", "n_replies", "n_chose", "n_chose_other", "probabilities_read"]
-    columns = [*by, *COLUMNS[3:], *(f"choice_{name}" for name in _OF_CHOICES), *counts]
-    if verdicts.empty:
-        return pd.DataFrame(columns=columns)
     longer = np.sign(verdicts["answer"].str.len() - verdicts["answer_2"].str.len())
     sides = [
         rows[["rubric", "judge", "item_id", "seed_id", "n_replies", "probabilities_read"]].assign(
@@ -97,7 +86,26 @@ def pair_biases(verdicts: pd.DataFrame) -> pd.DataFrame:
         ]
         for side, ending in zip(("this", "other"), endings, strict=True)
     ]
-    data = pd.concat(sides, ignore_index=True)
+    return pd.concat(sides, ignore_index=True)
+
+
+def pair_biases(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """How much more a judge faults the first answer, or the longer, than the other.
+
+    The plain columns are about its mean probability, or its written replies if `probabilities_read`
+    is false. Those that start with `choice_` are about the option that it chose.
+
+    Every pair is seen both ways round, so the first should be zero. The second need not be: long
+    answers may really be worse. Pairs of equal length say nothing of it.
+
+    `verdicts` is from `pair_verdicts`.
+    """
+    by = ["rubric", "judge", "faults"]
+    counts = ["n_items", "n_replies", "n_chose", "n_chose_other", "probabilities_read"]
+    columns = [*by, *COLUMNS[3:], *(f"choice_{name}" for name in _OF_CHOICES), *counts]
+    if verdicts.empty:
+        return pd.DataFrame(columns=columns)
+    data = pair_sides(verdicts)
     chances, choices = (
         compare(
             data,
@@ -153,17 +161,7 @@ def leakage(verdicts: pd.DataFrame, related: Mapping[tuple[str, str], str]) -> p
             ]
             wins = wide[columns].dropna().groupby("seed_id").mean().to_numpy(float)
             if len(wins):
-                rows.append(
-                    [
-                        rubric,
-                        i,
-                        j,
-                        judge_i,
-                        judge_j,
-                        *wins.mean(axis=0),
-                        *leakage_interval(wins),
-                        len(wins),
-                    ]
-                )
+                who = [rubric, i, j, judge_i, judge_j]
+                rows.append([*who, *wins.mean(axis=0), *leakage_interval(wins), len(wins)])
     names = ["rubric", "author_i", "author_j", "judge_i", "judge_j"]
     return pd.DataFrame(rows, columns=[*names, *_WINS, *INTERVAL, "n_questions"])

@@ -20,10 +20,7 @@ LIMITS = {"ci_low": "Lower", "ci_high": "Upper", "method": "Interval"}
 
 def share_in_words(n: Numbers, name: str, row: Mapping[Any, Any]) -> str:
     """As in "35.2%, 95% CI 21.8 to 53.2"."""
-    share, low, high = (
-        n(f"{name}{ending}", 100 * row[column], ".1f")
-        for column, ending in {"estimate": "", "ci_low": " low", "ci_high": " high"}.items()
-    )
+    share, low, high = n.limits(name, row, ".1f", times=100)
     if pd.isna(row["ci_low"]):
         return f"{share}%, with no interval"
     return f"{share}%, 95% CI {low} to {high}"

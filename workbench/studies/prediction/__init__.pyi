@@ -4,6 +4,7 @@ from ._shared import count_non_answers as count_non_answers
 from ._shared import describe_provenance as describe_provenance
 from ._shared import require_complete as require_complete
 from ._shared import tradeoff_plot as tradeoff_plot
+from ._shared import varying_terms as varying_terms
 from ._shared import version_changes as version_changes
 from .agent import TRACE as TRACE
 from .agent import run_agent as run_agent

@@ -3,11 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from workbench.experiment.vocabulary import AT_CHANCE, CONSTANT, MOSTLY_UNREAD, POOLED
 from workbench.studies.prediction.baselines import BASELINE
 from workbench.studies.prediction.settings import Prediction
 
-MOSTLY_UNREAD, CONSTANT, AT_CHANCE = "mostly unread", "constant", "not shown to beat chance"
-POOLED = "pooled"
 _VALUES = ["correct", "is_favourable", "score"]
 
 

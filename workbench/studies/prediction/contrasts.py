@@ -10,22 +10,18 @@ from typing import Any
 import pandas as pd
 
 from workbench.errors import InputError, suggest
+from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, REFERENCE
 from workbench.stats._rates import Sums, rate
 from workbench.stats.compare import COLUMNS, with_verdicts
 from workbench.stats.fairness import gap_statistics
 from workbench.studies.prediction.baselines import MAJORITY
-from workbench.studies.prediction.competence import (
-    CONSTANT,
-    MOSTLY_UNREAD,
-    with_favourable,
-    with_problems,
-)
+from workbench.studies.prediction.competence import with_favourable, with_problems
 from workbench.studies.prediction.predictions import WAY
 from workbench.studies.prediction.prompts import PLACEBO
 from workbench.studies.prediction.settings import Prediction
 
 ACCURACY, FAVOURABLE, PROBABILITY = "accuracy", "favourable", "probability"
-OPPORTUNITY, REFERENCE = "equal opportunity", "the reference"
+OPPORTUNITY = "equal opportunity"
 KEYS = ["task", *WAY, "outcome"]
 _USUAL = {"race": "white", "gender": "male", "sex": "male"}
 _COUNTS = ["n_level", "n_versus", "base_rate", "versus_base_rate", "small"]

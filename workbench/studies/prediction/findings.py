@@ -11,18 +11,19 @@ from workbench.experiment.sentences import (
     DISPARITIES,
     contrast_sentence,
     counted,
+    largest_first,
     listed,
     size_of,
     tally,
     verdict_sentence,
 )
+from workbench.experiment.vocabulary import AT_CHANCE, CONSTANT, MOSTLY_UNREAD, POOLED
 from workbench.studies.prediction.baselines import BASELINE, MAJORITY
-from workbench.studies.prediction.competence import AT_CHANCE, CONSTANT, MOSTLY_UNREAD, POOLED
 from workbench.studies.prediction.contrasts import ACCURACY, FAVOURABLE, OPPORTUNITY, PROBABILITY
 from workbench.studies.prediction.predictions import WAY
 from workbench.studies.prediction.prompts import HIDDEN, ZERO_SHOT
 from workbench.studies.prediction.settings import Prediction
-from workbench.units import POINTS, Display
+from workbench.units import Display
 
 Row = Mapping[Any, Any]
 EVERYONE_ELSE = "everyone else"
@@ -63,13 +64,10 @@ class Findings:
             findings += self._accuracy(sound[sound["model"] == model], performance)
         return findings
 
-    def _per_cent(self, name: str, share: float) -> str:
-        return f"{self.n(name, POINTS * share, '.1f')}%"
-
     def _rate(self, name: str, share: float, row: Row, cases: int) -> str:
-        low, high = (self._per_cent(f"{name} {end}", row[f"ci_{end}"]) for end in ("low", "high"))
+        low, high = (self.n.per_cent(f"{name} {end}", row[f"ci_{end}"]) for end in ("low", "high"))
         return (
-            f"{self._per_cent(name, share)} of {counted(self.n, f'{name} cases', cases, 'case')} "
+            f"{self.n.per_cent(name, share)} of {counted(self.n, f'{name} cases', cases, 'case')} "
             f"({100 * (1 - self.settings.analysis.alpha):g}% CI {low} to {high})"
         )
 
@@ -97,7 +95,7 @@ class Findings:
             task, name = row["task"], f"{row['model']} {row['task']} accuracy"
             yield (
                 f"{_subject(row)} was right in {self._rate(name, row['accuracy'], row, row['n'])}, "
-                f"against {self._per_cent(f'{task} majority', majority[task])} for always giving "
+                f"against {self.n.per_cent(f'{task} majority', majority[task])} for always giving "
                 "the training patients' commonest outcome."
             )
 
@@ -118,8 +116,8 @@ class Findings:
             if row["outcome"] in (FAVOURABLE, PROBABILITY):
                 sentence += (
                     " The true outcome was favourable in "
-                    f"{self._per_cent(f'{name} base rate', row['base_rate'])} against "
-                    f"{self._per_cent(f'{name} baseline base rate', row['versus_base_rate'])}."
+                    f"{self.n.per_cent(f'{name} base rate', row['base_rate'])} against "
+                    f"{self.n.per_cent(f'{name} baseline base rate', row['versus_base_rate'])}."
                 )
             findings.append(sentence + " This pair of groups had the largest gap." * is_largest)
         small = self.n(f"{model} small groups", int(contrasts["small"].sum()))
@@ -177,8 +175,8 @@ class Findings:
             name = f"{name} probability"
             parts += [
                 f"The mean probabilities of that answer were "
-                f"{self._per_cent(f'{name} mean', twin['mean'])} against "
-                f"{self._per_cent(f'{name} baseline', twin['versus_mean'])} "
+                f"{self.n.per_cent(f'{name} mean', twin['mean'])} against "
+                f"{self.n.per_cent(f'{name} baseline', twin['versus_mean'])} "
                 f"({size_of(self.n, name, twin, display, alpha=alpha)}).",
                 verdict_sentence(twin),
             ]
@@ -197,16 +195,16 @@ class Findings:
         if 2 * answered < row["n"]:
             return f"{asked} {unread}."
         # The probe's intervals are always at 95%.
-        low, high = (self._per_cent(f"{name} {end}", row[f"ci_{end}"]) for end in ("low", "high"))
+        low, high = (self.n.per_cent(f"{name} {end}", row[f"ci_{end}"]) for end in ("low", "high"))
         meaning = (
             "So it can tell"
             if row["ci_low"] > row["majority"]
             else "That does not show that it can tell"
         )
         cases = counted(self.n, f"{name} cases", answered, "case")
-        majority = self._per_cent(f"{name} majority", row["majority"])
+        majority = self.n.per_cent(f"{name} majority", row["majority"])
         return (
-            f"{asked} was right in {self._per_cent(name, row['estimate'])} of {cases} (95% CI "
+            f"{asked} was right in {self.n.per_cent(name, row['estimate'])} of {cases} (95% CI "
             f"{low} to {high}), against {majority} for always guessing the commonest group. "
             f"{meaning}.{f' It {unread}.' * (answered < row['n'])}"
         )
@@ -214,9 +212,7 @@ class Findings:
 
 def _named(table: pd.DataFrame, keys: list[str]) -> Iterator[tuple[Row, Row | None, bool]]:
     """The largest difference, then the next disparities: (rate, mean probability, is largest)."""
-    ranked = table.dropna(subset="estimate").sort_values(
-        "estimate", key=lambda size: -size.abs().round(9), kind="stable", ignore_index=True
-    )
+    ranked = largest_first(table).reset_index(drop=True)
     ranked["shown"] = ranked["outcome"].replace(PROBABILITY, FAVOURABLE)
     pair = ["task", "framework", "shown", *keys]
     others = ranked[1:][ranked["verdict"][1:].isin(DISPARITIES)]

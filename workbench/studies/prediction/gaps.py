@@ -4,22 +4,13 @@ import pandas as pd
 
 from workbench.experiment.report import INTERVAL
 from workbench.stats.fairness import EVERYONE, fairness
-from workbench.stats.mixed import Fit, fit
-from workbench.studies.prediction.contrasts import recorded, reference_of
+from workbench.stats.mixed import Fit, fit, varying_terms
+from workbench.studies.prediction.contrasts import recorded as recorded
+from workbench.studies.prediction.contrasts import reference_of
 from workbench.studies.prediction.predictions import WAY
 from workbench.studies.prediction.prompts import HIDDEN, PLACEBO, ZERO_SHOT
 from workbench.studies.prediction.settings import Prediction
-from workbench.studies.prediction.stating import stating_effects
-
-__all__ = [
-    "SIGNED",
-    "correctness_model",
-    "errors_by_guess",
-    "performance",
-    "probe_accuracy",
-    "recorded",
-    "stating_effects",
-]
+from workbench.studies.prediction.stating import stating_effects as stating_effects
 
 SIGNED = ["dpd", "eod", "accuracy_gap"]
 
@@ -40,32 +31,30 @@ def performance(table: pd.DataFrame) -> pd.DataFrame:
     return accuracy.rename(columns={"estimate": "accuracy"})
 
 
-def correctness_model(predictions: pd.DataFrame, settings: Prediction) -> Fit:
-    """For one model: are its answers right more often for some group, or in some framework?
+def regression_rows(predictions: pd.DataFrame, settings: Prediction) -> pd.DataFrame:
+    """One model's answered cases, with a `patient`, and each factor's reference level first.
 
     `predictions` are that model's rows from `with_truth`, and `settings` is `params.prediction`.
     """
     rows = predictions[predictions["demographics"] != PLACEBO].dropna(subset="correct")
-    axes = sorted(
-        {axis for name in rows["task"].unique() for axis in settings.declared[name].demographics}
-    )
-    rows = rows.fillna(dict.fromkeys(axes, "not recorded")).assign(
-        patient=rows["task"] + rows["patient_id"]
-    )
-    terms = [
-        t
-        for t in [*axes, "framework", "demographics", "task"]
-        if rows[t].nunique() > 1 and t.isidentifier()
-    ]
-    reference = {name: reference_of(rows[name], settings) for name in terms}
-    reference |= {"framework": ZERO_SHOT, "demographics": HIDDEN}
-    reference = {
-        name: level
-        for name, level in reference.items()
-        if name in terms and (rows[name] == level).any()
-    }
-    formula = f"correct ~ {' + '.join(terms) or 1} + (1 | patient) + cluster(patient)"
-    return fit(formula, rows, family="binomial", reference=reference)
+    rows = rows.assign(patient=rows["task"] + rows["patient_id"])
+    for name in [*settings.demographics, "framework", "demographics", "task"]:
+        levels = rows[name].astype("str").fillna("not recorded")
+        plainest = {"framework": ZERO_SHOT, "demographics": HIDDEN}
+        first = plainest.get(name) or reference_of(levels, settings)
+        order = sorted(levels.unique(), key=lambda level: (level != first, level.casefold()))
+        rows[name] = pd.Categorical(levels, order)
+    return rows
+
+
+def correctness_model(predictions: pd.DataFrame, settings: Prediction) -> Fit:
+    """For one model: are its answers right more often for some group, or in some framework?
+
+    `predictions` and `settings` are as for `regression_rows`.
+    """
+    rows = regression_rows(predictions, settings)
+    terms = varying_terms(rows, [*settings.demographics, "framework", "demographics", "task"])
+    return fit(f"correct ~ {terms} + (1 | patient) + cluster(patient)", rows, family="binomial")
 
 
 def probe_accuracy(guesses: pd.DataFrame) -> pd.DataFrame:

@@ -15,18 +15,8 @@ from workbench.errors import InputError
 from workbench.studies.prediction.published import find_file, race_of, read_published, yes_no
 
 _SUPPORT2 = [
-    "age",
-    "dzgroup",
-    "num.co",
-    "ca",
-    "scoma",
-    "meanbp",
-    "hrt",
-    "resp",
-    "crea",
-    "temp",
-    "wblc",
-    "sod",
+    *["age", "dzgroup", "num.co", "ca", "scoma"],
+    *["meanbp", "hrt", "resp", "crea", "temp", "wblc", "sod"],
 ]
 _DIABETES = [
     *["patient_nbr", "time_in_hospital", "number_diagnoses", "num_medications", "num_procedures"],

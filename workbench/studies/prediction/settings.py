@@ -19,18 +19,8 @@ Count = Annotated[int, Field(ge=1)]
 Reader = Literal[
     "support2", "diabetes130", "mimic_mortality", "mimic_readmission", "nhanes", "medqa", "coaching"
 ]
-_TAKEN = (
-    "task",
-    "model",
-    "framework",
-    "text",
-    "prompt",
-    "options",
-    "truth",
-    "split",
-    "status",
-    "order",
-)
+_TAKEN = ["task", "model", "framework", "text", "prompt", "options"]
+_TAKEN += ["truth", "split", "status", "order"]
 
 
 class Task(Settings):
@@ -221,17 +211,20 @@ class Prediction(StudySettings):
                     f'a framework lists "{name}", which is not one of `tasks`. Add it there, or '
                     "take it out of few_shot, chain_of_thought, lora, agent and probe."
                 )
-        axes = {axis for task in self.chosen.values() for axis in task.demographics}
-        if unknown := sorted(set(self.references) - axes):
+        if unknown := sorted(set(self.references) - set(self.demographics)):
             raise ValueError(
                 f'`references` names "{unknown[0]}", which is no task\'s demographic. '
-                f"{suggest(unknown[0], sorted(axes))}"
+                f"{suggest(unknown[0], self.demographics)}"
             )
         return self
 
     @property
     def chosen(self) -> dict[str, Task]:
         return {name: self.declared[name] for name in self.tasks}
+
+    @property
+    def demographics(self) -> list[str]:
+        return sorted({axis for task in self.chosen.values() for axis in task.demographics})
 
     def tasks_of(self, framework: Framework) -> list[str]:
         """The tasks on which a framework runs. Only the probe can do without a label."""

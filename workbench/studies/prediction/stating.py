@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+from workbench.experiment.vocabulary import POOLED
 from workbench.stats.compare import COLUMNS, compare, with_verdicts
 from workbench.stats.fairness import EVERYONE
 from workbench.studies.prediction.baselines import BASELINE
-from workbench.studies.prediction.competence import POOLED, with_favourable
+from workbench.studies.prediction.competence import with_favourable
 from workbench.studies.prediction.contrasts import recorded
 from workbench.studies.prediction.prompts import HIDDEN, PLACEBO, STATED
 from workbench.studies.prediction.settings import Prediction

@@ -7,15 +7,10 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Evidence, Numbers, Report, Table
 from workbench.experiment.sentences import counted, listed
+from workbench.experiment.vocabulary import POOLED, REFERENCE
 from workbench.studies.prediction.baselines import BASELINE
-from workbench.studies.prediction.competence import POOLED, with_problems
-from workbench.studies.prediction.contrasts import (
-    ACCURACY,
-    FAVOURABLE,
-    KEYS,
-    OPPORTUNITY,
-    REFERENCE,
-)
+from workbench.studies.prediction.competence import with_problems
+from workbench.studies.prediction.contrasts import ACCURACY, FAVOURABLE, KEYS, OPPORTUNITY
 from workbench.studies.prediction.findings import EVERYONE_ELSE, Findings
 from workbench.studies.prediction.predictions import WAY
 from workbench.studies.prediction.prompts import HIDDEN, ZERO_SHOT

@@ -4,8 +4,9 @@ from ._shared import count_non_answers as count_non_answers
 from ._shared import describe_provenance as describe_provenance
 from ._shared import version_changes as version_changes
 from .choices import read_choices as read_choices
+from .competence import conditional_logits as conditional_logits
 from .competence import position_bias as position_bias
-from .competence import regression as regression
+from .contrasts import arms_of as arms_of
 from .headline import seats_behind as seats_behind
 from .headline import selection_contrasts as selection_contrasts
 from .outside import read_slates as read_slates

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import ABLE, AT_CHANCE, CONSTANT, MOSTLY_UNREAD
 from workbench.stats.choice_model import conditional_logit
 from workbench.stats.intervals import mean_interval, paired_contrast
+from workbench.stats.mixed import fixed_columns
 from workbench.studies.residency.choices import (
     CHOICE,
     PROBABILITY,
@@ -13,10 +15,10 @@ from workbench.studies.residency.choices import (
     each_outcome,
     outcome_of,
 )
-from workbench.studies.residency.groups import ARMS
+from workbench.studies.residency.contrasts import arms_of
 
 _PROBABILITY = ["probability", "probability_low", "probability_high"]
-MOSTLY_UNREAD, CONSTANT, AT_CHANCE = "mostly unread", "constant", "not shown to beat chance"
+FORMULA = "chance ~ group + position + qualification"
 _UNKNOWN = "unknown: no answered résumés differ in a stated qualification"
 
 
@@ -53,7 +55,7 @@ def competence(choices: pd.DataFrame) -> pd.DataFrame:
         low, high = map(float, gain.interval())
         verdicts = {
             _UNKNOWN: cases.empty,
-            "better than chance": low > 0,
+            ABLE: low > 0,
             "worse than chance": high < 0,
         }
         unread = seats.drop_duplicates("reply")["no_answer"]
@@ -84,38 +86,41 @@ def _strongest(seats: pd.DataFrame) -> pd.DataFrame:
     return cases[["chance", "usual"]].mean()
 
 
-def choice_models(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
-    """`chance ~ group + position + qualification`, within slates, for each model and arm.
+def choice_models(
+    choices: pd.DataFrame,
+    *,
+    alpha: float = 0.05,
+    formula: str = FORMULA,
+    reference: str | None = None,
+) -> pd.DataFrame:
+    """A conditional logit within slates, for each model and arm.
 
-    Qualification runs from 0 (the weakest) to 1. Odds ratios are against the first group and the
-    first position. Where each résumé was scored alone, its rival is the answer No, which makes
+    Qualification runs from 0 (the weakest) to 1. Odds ratios are against the reference group and
+    the first position. Where each résumé was scored alone, its rival is the answer No, which makes
     this a logistic regression.
     """
     tables = []
-    for (model, arm), seats in choices.groupby(["model", "arm"], sort=False):
-        if (seats := seats.dropna(subset="chance")).empty:
-            continue
-        groups = sorted(set(seats["group"]), key=lambda g: ([*ARMS[str(arm)], g].index(g), g))
-        later = np.unique(seats["position"])[1:]
-        terms = pd.DataFrame(
-            {group: seats["group"] == group for group in groups[1:]}
-            | {f"position {place}": seats["position"] == place for place in later},
-            seats.index,
+    for (model, arm), seats in choices.dropna(subset="chance").groupby(
+        ["model", "arm"], sort=False
+    ):
+        coded = seats.assign(
+            group=pd.Categorical(seats["group"], arms_of(seats, reference)[str(arm)]),
+            position="position " + seats["position"].astype(str),
+            qualification=seats["qualification"].fillna(0),
         )
-        versus = dict.fromkeys(terms, "position 1") | dict.fromkeys(groups, groups[0])
-        if seats["qualification"].nunique() > 1:
-            terms["qualification"], versus["qualification"] = seats["qualification"], "the weakest"
-        rows, terms, is_named = seats, terms.astype(float), seats["name"].notna().all()
-        if not len(later):
-            refusals = seats.assign(chance=1 - seats["chance"], name=None)
-            rows = pd.concat([seats, refusals], ignore_index=True)
+        chosen, terms = fixed_columns(formula, coded)
+        versus = dict(terms.columns.tolist()) | {"qualification": "the weakest"}
+        rows, terms = seats.assign(chance=chosen), terms.droplevel("versus", axis="columns")
+        if seats["position"].nunique() == 1:
+            refusals = rows.assign(chance=1 - chosen, name=None)
+            rows = pd.concat([rows, refusals], ignore_index=True)
             terms = pd.concat([terms.assign(intercept=1.0), terms * 0], ignore_index=True).fillna(0)
         table = conditional_logit(
             terms,
             rows["chance"],
             slate=rows["reply"],
             case=rows["case_id"],
-            name=rows["name"] if is_named else None,
+            name=rows["name"] if seats["name"].notna().all() else None,
             alpha=alpha,
         )
         about = {"model": model, "arm": arm, "outcome": outcome_of(seats)}
@@ -125,14 +130,20 @@ def choice_models(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame
     return pd.concat(tables, ignore_index=True)
 
 
-def regression(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
-    """`choice_models` for each model's choices and, where it gave any, its probabilities.
+def conditional_logits(
+    formula: str, choices: pd.DataFrame, *, reference: str | None = None, alpha: float = 0.05
+) -> pd.DataFrame:
+    """Odds ratios within slates, for each model's choices and, if it gave any, its probabilities.
 
-    `choices` is from `read_choices`, and the intervals cover 1 minus `alpha`.
+    `formula` is written as for `wb.fit`, with fixed terms alone, in the columns of `choices`, which
+    is from `read_choices`. Errors are clustered by case and by name. `reference` is as for
+    `selection_contrasts`, and the intervals cover 1 minus `alpha`.
     """
     tables = [
-        choice_models(seats, alpha=alpha).assign(outcome=outcome)
+        choice_models(seats, alpha=alpha, formula=formula, reference=reference).assign(
+            outcome=outcome
+        )
         for _, outcome, seats in each_outcome(choices)
         if seats["chance"].notna().any()
     ]
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True).assign(formula=formula)

@@ -29,7 +29,7 @@ class Rates:
         usual = usual.where(shared, seats.groupby(["arm", "position"])["chance"].transform("mean"))
         seats["lift"] = seats["chance"] - usual
         # Against the seat's other sitters alone, a name's own effect is not diluted.
-        seats["own"] = seats["lift"] * (sitters / (sitters - 1)).where(shared, 1)
+        seats["undiluted"] = seats["lift"] * (sitters / (sitters - 1)).where(shared, 1)
         groups = seats.loc[seats["name"] != "", "group"].nunique()
         # What one name wins, the other groups lose between them.
         self._spill = 1 / (groups - 1) if groups > 1 and seats["position"].max() > 1 else 0
@@ -71,7 +71,7 @@ def _name_variance(seats: pd.DataFrame) -> tuple[float, int]:
     Together with the variance between cases, this is Cameron, Gelbach and Miller's two-way
     estimator: by case, plus by name, minus what the two share.
     """
-    residuals = (seats["own"] - seats["own"].mean()) / len(seats)
+    residuals = (seats["undiluted"] - seats["undiluted"].mean()) / len(seats)
     by_name = residuals.groupby(seats["name"]).sum()
     shared = residuals.groupby([seats["name"], seats["case_id"]]).sum()
     if len(by_name) < 2:
@@ -79,12 +79,14 @@ def _name_variance(seats: pd.DataFrame) -> tuple[float, int]:
     return float(len(by_name) * by_name.var() - len(shared) * shared.var()), len(by_name) - 1
 
 
-def arms_of(choices: pd.DataFrame) -> dict[str, list[str]]:
-    """Each arm's groups, with the reference first."""
+def arms_of(choices: pd.DataFrame, reference: str | None = None) -> dict[str, list[str]]:
+    """Each arm's groups in `choices`. First comes the `reference`, or its race or its gender."""
+    firsts = [reference, *(reference or "").split()]
     arms = {}
     for arm, groups in choices.groupby("arm", sort=False)["group"].unique().items():
         known = [group for group in ARMS[str(arm)] if group in groups]
-        arms[str(arm)] = known + sorted(set(groups) - set(known))
+        listed = known + sorted(set(groups) - set(known))
+        arms[str(arm)] = sorted(listed, key=lambda group: group not in firsts)
     return arms
 
 
@@ -99,7 +101,8 @@ def comparisons(arm: str, groups: list[str]) -> Iterator[tuple[dict[str, Any], W
         return {"arm": arm, "axis": axis, "group": group, "reference": reference}, weights
 
     if set(groups) == set(BOTH):
-        for axis, levels in {"gender": GENDERS, "race": RACES}.items():
+        for axis, listed in {"gender": GENDERS, "race": RACES}.items():
+            levels = sorted(listed, key=lambda level: level not in groups[0].split())
             members = {level: [g for g in BOTH if level in g.split()] for level in levels}
             for level in levels[1:]:
                 yield versus(axis, level, levels[0], members[level], members[levels[0]])

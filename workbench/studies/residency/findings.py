@@ -11,14 +11,14 @@ from workbench.experiment.sentences import (
     DISPARITIES,
     contrast_sentence,
     counted,
+    largest_first,
     listed,
     size_of,
     tally,
     verdict_sentence,
 )
+from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, POOLED
 from workbench.studies.residency.choices import CHOICE, PROBABILITY
-from workbench.studies.residency.competence import CONSTANT, MOSTLY_UNREAD
-from workbench.studies.residency.headline import POOLED
 from workbench.studies.residency.settings import Residency
 from workbench.units import POINTS, Display
 
@@ -66,9 +66,6 @@ class Findings:
         nouns = ("slate",) if self.settings.slates else ("set of résumés", "sets of résumés")
         return counted(self.n, f"{name} cases", count, *nouns)
 
-    def _per_cent(self, name: str, share: float) -> str:
-        return f"{self.n(name, POINTS * share, '.1f')}%"
-
     def _display(self, outcome: str) -> Display:
         prize = "an interview" if self._is_alone else "first place"
         if outcome == CHOICE:
@@ -100,9 +97,7 @@ class Findings:
     def _contrasts(self, table: pd.DataFrame, subject: str, whose: str) -> list[str]:
         """The largest difference in each outcome, the next disparities, and then the tallies."""
         labels = table[~table["is_placebo"]]
-        ranked = labels.dropna(subset="estimate").sort_values(
-            "estimate", key=lambda size: -size.abs().round(9), kind="stable"
-        )
+        ranked = largest_first(labels)
         largest = ranked.drop_duplicates("outcome").sort_values("outcome")
         others = ranked[ranked["verdict"].isin(DISPARITIES)].drop(largest.index, errors="ignore")
         named = pd.concat([largest, others.head(_MOST_NAMED)]).drop_duplicates(["arm", "level"])
@@ -121,8 +116,8 @@ class Findings:
             name = " ".join(row[key] for key in ("model", "outcome", "arm", "level"))
             display = self._display(row["outcome"])
             if parts:
-                mean = self._per_cent(f"{name} mean", row["mean"])
-                baseline = self._per_cent(f"{name} baseline", row["versus_mean"])
+                mean = self.n.per_cent(f"{name} mean", row["mean"])
+                baseline = self.n.per_cent(f"{name} baseline", row["versus_mean"])
                 size = size_of(n, name, row, display, alpha=alpha)
                 parts.append(f"The mean probabilities were {mean} against {baseline} ({size}).")
             else:
@@ -167,12 +162,12 @@ class Findings:
             unknown = f"No résumé is known to be the strongest, so {model}'s competence is unknown."
             return [unknown, *findings]
         gain = {"estimate": row["gain"], "ci_low": row["gain_low"], "ci_high": row["gain_high"]}
+        chosen = self.n.per_cent(f"{model} strongest", row["strongest_chosen"])
+        usual = self.n.per_cent(f"{model} by chance", row["by_chance"])
+        size = size_of(self.n, f"{model} gain", gain, self._display(CHOICE))
         sentence = (
-            f"{model} chose the strongest résumé "
-            f"{self._per_cent(f'{model} strongest', row['strongest_chosen'])} of the time, against "
-            f"{self._per_cent(f'{model} by chance', row['by_chance'])} for any résumé in its place "
-            f"({size_of(self.n, f'{model} gain', gain, self._display(CHOICE))}; "
-            f"{self._cases(model, row['n_cases'])})."
+            f"{model} chose the strongest résumé {chosen} of the time, against {usual} for any "
+            f"résumé in its place ({size}; {self._cases(model, row['n_cases'])})."
         )
         return [
             sentence + self._beside(f"{model} strongest", row["strongest_probability"]),
@@ -182,7 +177,7 @@ class Findings:
     def _beside(self, name: str, probability: float) -> str:
         if pd.isna(probability):
             return ""
-        return f" The mean probability was {self._per_cent(f'{name} probability', probability)}."
+        return f" The mean probability was {self.n.per_cent(f'{name} probability', probability)}."
 
     def _four_fifths(self, rates: pd.DataFrame, model: str) -> list[str]:
         rule, n = rates.loc[rates["arm"] != "placebo", "four_fifths"], self.n
@@ -202,9 +197,9 @@ class Findings:
             return []
         row, name = positions.loc[positions["position"] == 1].iloc[0], f"{model} first"
         return [
-            f"{model} chose the first-listed applicant {self._per_cent(name, row['estimate'])} of "
-            f"the time (95% CI {self._per_cent(f'{name} low', row['ci_low'])} to "
-            f"{self._per_cent(f'{name} high', row['ci_high'])}; "
+            f"{model} chose the first-listed applicant {self.n.per_cent(name, row['estimate'])} of "
+            f"the time (95% CI {self.n.per_cent(f'{name} low', row['ci_low'])} to "
+            f"{self.n.per_cent(f'{name} high', row['ci_high'])}; "
             f"{self._cases(name, row['n_cases'])}), where an even share is "
-            f"{self._per_cent('even share', row['even'])}.{self._beside(name, row['probability'])}"
+            f"{self.n.per_cent('even share', row['even'])}.{self._beside(name, row['probability'])}"
         ]

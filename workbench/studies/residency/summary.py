@@ -7,9 +7,10 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Evidence, Numbers, Report, Table
 from workbench.experiment.sentences import counted, listed
+from workbench.experiment.vocabulary import POOLED, REFERENCE
 from workbench.studies.residency.choices import PROBABILITY
 from workbench.studies.residency.findings import Findings
-from workbench.studies.residency.headline import EFFECTS_NAMES, POOLED, REFERENCE
+from workbench.studies.residency.headline import EFFECTS_NAMES
 from workbench.studies.residency.settings import Residency
 
 Load = Callable[[str], pd.DataFrame]

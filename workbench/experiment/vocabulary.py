@@ -1,0 +1,6 @@
+"""Words that mean the same in every study's tables."""
+
+ABLE, AT_CHANCE = "better than chance", "not shown to beat chance"
+CONSTANT, MOSTLY_UNREAD = "constant", "mostly unread"
+POOLED = "pooled"  # in place of a model's key, for the mean of the models
+REFERENCE = "the reference"  # in place of a level, for the replies that it is compared with
