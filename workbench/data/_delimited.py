@@ -2,9 +2,8 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -12,73 +11,58 @@ import pandas as pd
 from workbench.data import _limits
 from workbench.data._grid import first_rows, text_table
 from workbench.data._header import Row, filled, find_header
-from workbench.data.text import read_lines
 from workbench.errors import InputError
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t ]*\n?', re.IGNORECASE)
+_DECLARATION = re.compile(r'"?sep=([^\n"])"?[,;\t ]*(?:\n|\Z)', re.IGNORECASE)
 
 
-class _QuotingError(InputError):
-    pass
-
-
-def read_delimited(path: Path, encoding: str) -> tuple[pd.DataFrame, str]:
+def read_delimited(lines: list[str], path: Path) -> tuple[pd.DataFrame, str]:
     """The file's cells as text, and the separator that it uses."""
-    with closing(read_lines(path, encoding)) as lines:
-        start = list(islice(lines, 1000))
-    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', "".join(start[:5])):
+    opening = "".join(lines[:5])
+    if re.match(r'\s*(\[\s*)?\{\s*"[^"]*"\s*:', opening):
         raise InputError(f"{path}, line 1: this is JSON. Rename the file to end in .jsonl.")
-    if re.match(r"\s*<(!doctype|html|\?xml|table)", "".join(start[:5]), re.IGNORECASE):
+    if re.match(r"\s*<(!doctype|html|\?xml|table)", opening, re.IGNORECASE):
         raise InputError(f"{path}, line 1: this is a web page, not a table. Export it as CSV.")
-    declared = _DECLARATION.fullmatch(start[0]) if start else None
-
-    def read(separator: str, *, quoted: bool) -> pd.DataFrame:
-        with closing(read_lines(path, encoding)) as lines:
-            if declared:
-                next(lines)
-            rows = _rows(lines, path, separator, quoted=quoted, first=2 if declared else 1)
-            return text_table(rows, str(path), delimited=True)
+    if declared := _DECLARATION.match(opening):
+        lines = ["", *lines[1:]]  # an empty row, so that the others keep their numbers
 
     # The csv module's limit on a cell is process-wide, and too small for long replies.
     former_limit = csv.field_size_limit(_limits.LINE_CHARACTERS)
     try:
-        separator = declared[1] if declared else _find_separator(start, path)
-        try:
-            return read(separator, quoted=True), separator
-        except _QuotingError as error:
-            # Many programs write tab-separated text in which a quote is just a character.
-            if separator == "\t":
-                with suppress(InputError):
-                    return read(separator, quoted=False), separator
-            raise InputError(str(error)) from None
+        separator = declared[1] if declared else _find_separator(lines[:1000], path)
+        return text_table(_rows(lines, separator), str(path), delimited=True), separator
+    except csv.Error as error:
+        # Many programs write tab-separated text in which a quote is just a character.
+        if separator == "\t":
+            with suppress(InputError, csv.Error):
+                rows = _rows(lines, separator, quote=None)
+                return text_table(rows, str(path), delimited=True), separator
+        raise InputError(
+            f"{path}, {error}: a quoted cell does not end where it should. Close its quote just "
+            'before the separator, and write a quote inside it twice ("").'
+        ) from None
     finally:
         csv.field_size_limit(former_limit)
 
 
-def _rows(
-    lines: Iterable[str], path: Path, separator: str, *, quoted: bool, first: int = 1
-) -> Iterator[Row]:
+def _rows(lines: list[str], separator: str, quote: str | None = '"') -> Iterator[Row]:
+    """Each row and its number. Bad quoting raises `csv.Error`, which names the row."""
+    # pandas' and Arrow's fast readers would run a stray quote on into the next rows, unnoticed.
     reader = csv.reader(
-        lines,
-        delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
-        skipinitialspace=separator != " ",
-        strict=True,
+        lines, delimiter=separator, quotechar=quote, skipinitialspace=separator != " ", strict=True
     )
-    number = first - 1
+    number = 0
     try:
-        for number, cells in enumerate(reader, start=first):
+        for number, cells in enumerate(reader, start=1):
             yield number, cells
     except csv.Error:
-        raise _QuotingError(
-            f"{path}, row {number + 1}: a quoted cell does not end where it should. Close its "
-            'quote just before the separator, and write a quote inside it twice ("").'
-        ) from None
+        raise csv.Error(f"row {number + 1}") from None
 
 
 def _find_separator(lines: list[str], path: Path) -> str:
     """The separator that splits the header into columns, and most rows into as many."""
+    # csv.Sniffer is misled by titles, and CleverCSV splits a single column of text at its commas.
     scores = {separator: _score(lines, separator) for separator in _SEPARATORS}
     best = [separator for separator, score in scores.items() if score == max(scores.values())]
     usual = "\t" if path.suffix.lower() in (".tsv", ".tab") else ","

@@ -3,17 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from workbench.data import _limits
 from workbench.data._header import Row, filled, find_header
 from workbench.errors import InputError
 
-# Rows move into Arrow in batches, so that millions of them never exist as Python objects at once.
-_BATCH = 2_000
+# Rows move into pandas in batches, so that millions of cells never exist as Python objects at once.
+_BATCH = 5_000
 
 
 def first_rows(rows: Iterable[Row]) -> list[Row]:
@@ -37,36 +34,32 @@ def text_table(rows: Iterator[Row], source: str, *, delimited: bool) -> pd.DataF
         header = header[:-1]
     _limits.check_shape(source, 0, len(header))
     names = clean_names(header, f"{source}, row {number}")
-    body = chain(start[position + 1 :], rows)
-    numbers: list[np.ndarray] = []
-    chunks: list[list[pa.Array]] = [[] for _ in header]
-    while batch := list(islice(body, _BATCH)):
-        kept = [
-            row if len(row[1]) == len(header) else _fit(row, len(header), source, delimited)
-            for row in batch
-            # Files that were joined end to end repeat their header.
-            if row[1] and (len(header) == 1 or row[1][: len(header)] != header)
-        ]
-        numbers.append(np.array([row[0] for row in kept], dtype="int64"))
-        for chunk, cells in zip(chunks, zip(*(row[1] for row in kept), strict=True), strict=False):
-            text = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
-            chunk.append(pc.if_else(pc.equal(text, ""), None, text))
-        _limits.check_shape(source, batch[-1][0] - number, len(header))
-    index = pd.Index(np.concatenate(numbers or [np.empty(0, "int64")]), name="row")
-    columns = {}
-    for place, (name, chunk) in enumerate(zip(names, chunks, strict=True)):
-        column = pd.Series(pa.chunked_array(chunk, pa.large_string()), index=index, dtype="str")
-        if name:
-            columns[name] = column
-        elif column.notna().any():
-            if columns:
-                raise InputError(
-                    f"{source}, row {column.first_valid_index()}: column {place + 1} holds data "
-                    f"but has no name. Name it in row {number}, or delete it."
-                )
-            # pandas and R write their row names under an empty heading.
-            columns["unnamed" if "unnamed" not in names else f"unnamed_{place + 1}"] = column
-    return pd.DataFrame(columns, index=index).dropna(how="all")
+    # Files that were joined end to end repeat their header.
+    body = (
+        (row, cells)
+        for row, cells in chain(start[position + 1 :], rows)
+        if cells and (len(header) == 1 or cells[: len(header)] != header)
+    )
+    parts = [pd.DataFrame(columns=range(len(header)), dtype="str")]
+    while batch := dict(islice(body, _BATCH)):
+        _limits.check_shape(source, max(batch) - number, len(header))
+        fitted = [_fit(row, len(header), source, delimited) for row in batch.items()]
+        parts.append(pd.DataFrame(fitted, list(batch), dtype="str").apply(_trimmed))
+    table = pd.concat(parts).rename_axis("row")
+
+    used = [place for place, name in enumerate(names) if name or table[place].notna().any()]
+    if unnamed := [place for place in used[1:] if not names[place]]:
+        raise InputError(
+            f"{source}, row {table[unnamed[0]].first_valid_index()}: column {unnamed[0] + 1} holds "
+            f"data but has no name. Name it in row {number}, or delete it."
+        )
+    # pandas and R write their row names under an empty heading.
+    corner = "unnamed" if "unnamed" not in names else f"unnamed_{used[0] + 1}"
+    return table[used].rename(columns=lambda place: names[place] or corner).dropna(how="all")
+
+
+def _trimmed(column: pd.Series) -> pd.Series:
+    return column.str.strip().replace("", None)
 
 
 def clean_names(header: Sequence[object], place: str) -> list[str]:
@@ -84,9 +77,11 @@ def clean_names(header: Sequence[object], place: str) -> list[str]:
     return names
 
 
-def _fit(row: Row, width: int, source: str, delimited: bool) -> Row:
+def _fit(row: Row, width: int, source: str, delimited: bool) -> list[str]:
     """A row cut or padded to the header's width, where that loses and shifts nothing."""
     number, cells = row
+    if len(cells) == width:
+        return cells
     if filled(cells[width:]):
         mend = (
             "Put double quotes around text that holds the separator, or name the extra column."
@@ -98,7 +93,7 @@ def _fit(row: Row, width: int, source: str, delimited: bool) -> Row:
             "Add the missing cells, put double quotes around text of several lines, or delete it."
         )
     else:
-        return number, cells[:width] + [""] * (width - len(cells))
+        return cells[:width] + [""] * (width - len(cells))
     raise InputError(
         f"{source}, row {number}: the row has {len(cells)} cell{'s' * (len(cells) != 1)} "
         f"and the header has {width}. {mend}"

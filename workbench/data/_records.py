@@ -1,9 +1,8 @@
 """Read the formats that record their own types: JSON Lines and Parquet."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,27 +12,24 @@ import pyarrow.parquet as pq
 
 from workbench.data import _limits
 from workbench.data._grid import clean_names
-from workbench.data.text import read_lines
 from workbench.errors import InputError
 
 
-def read_json_lines(path: Path, encoding: str) -> pd.DataFrame:
+def read_json_lines(lines: list[str], path: Path) -> pd.DataFrame:
     """One row for each JSON object, indexed by line. An absent key is a missing value."""
-    parts: list[pd.DataFrame] = []
-    names: dict[str, None] = {}
-    with closing(read_lines(path, encoding)) as lines:
-        records = _records(lines, path)
-        while batch := list(islice(records, 20_000)):
-            for _, record in batch:
-                names.update(dict.fromkeys(record))
-            _limits.check_shape(path, batch[-1][0], len(names))
-            index = pd.Index([number for number, _ in batch], name="line")
-            columns = {name: _column([row.get(name) for _, row in batch]) for name in names}
-            parts.append(pd.DataFrame(columns).set_axis(index))
-    if not names:
+    # pandas' reader rounds large whole numbers and names no line; Arrow's makes dates of text.
+    numbers: list[int] = []
+    columns: dict[str, list[Any]] = {}
+    for number, record in _records(lines, path):
+        columns |= {name: [None] * len(numbers) for name in record if name not in columns}
+        numbers.append(number)
+        _limits.check_shape(path, number, len(columns))
+        for name, values in columns.items():
+            values.append(record.get(name))
+    if not columns:
         raise InputError(f"{path}: the file is empty. Add one JSON object on each line.")
-    joined = {name: _join([part.get(name) for part in parts], parts) for name in names}
-    return tidy(pd.DataFrame(joined), str(path))
+    frame = pd.DataFrame({name: _column(columns.pop(name)) for name in list(columns)})
+    return _tidy(frame.set_axis(pd.Index(numbers, name="line")), str(path))
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
@@ -65,10 +61,10 @@ def from_arrow(table: pa.Table, source: str) -> pd.DataFrame:
     for name in frame.select_dtypes("object", exclude="str"):
         if pd.api.types.infer_dtype(frame[name]) == "integer":
             frame[name] = _column(frame[name].tolist()).array
-    return tidy(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), source)
+    return _tidy(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), source)
 
 
-def tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
+def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     """Even out the names, make blank text missing, and drop empty rows."""
     frame = frame.set_axis(clean_names(list(frame.columns), source), axis="columns")
     for name in frame:
@@ -77,7 +73,7 @@ def tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     return frame.dropna(how="all")
 
 
-def _records(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(lines: list[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     decoder = json.JSONDecoder(object_pairs_hook=_object, strict=False)
     for number, line in enumerate(lines, start=1):
         if not line.strip():
@@ -98,10 +94,7 @@ def _records(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     record = dict(pairs)
     if len(record) < len(pairs):
-        keys = [key for key, _ in pairs]
-        repeated = next(
-            key for key, kept in zip(keys, [*record, None], strict=False) if key != kept
-        )
+        repeated, _ = Counter(key for key, _ in pairs).most_common(1)[0]
         raise ValueError(f'the key "{repeated}" appears twice')
     return record
 
@@ -115,14 +108,3 @@ def _column(values: list[Any]) -> pd.Series:
         return pd.Series(values)
     except (OverflowError, TypeError, UnicodeError):
         return pd.Series(values, dtype=object)
-
-
-def _join(pieces: list[pd.Series | None], parts: list[pd.DataFrame]) -> pd.Series:
-    """One column from its batches, in the type that it would have had in a single batch."""
-    whole = pd.concat(
-        pd.Series([None] * len(part), index=part.index) if piece is None else piece
-        for piece, part in zip(pieces, parts, strict=True)
-    )
-    if whole.dtype != object:
-        return whole
-    return _column(whole.where(whole.notna(), None).tolist()).set_axis(whole.index)

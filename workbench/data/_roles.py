@@ -20,16 +20,9 @@ _ID_NAME = re.compile(
 _WORDING_NAME = re.compile(r"wording|rephras|paraphras", re.IGNORECASE)
 
 
-def named_column(frame: pd.DataFrame, name: str, source: str) -> str:
-    column = _find(frame, name, source)
-    if column is None:
-        raise InputError(f'{source}: there is no column "{name}". {suggest(name, frame.columns)}')
-    return column
-
-
 def text_column(frame: pd.DataFrame, source: str) -> str:
     """The column named for the text or, failing that, the only one that holds passages."""
-    if column := _find(frame, "text", source):
+    if column := find_column(frame, "text", source):
         return column
     words = {name: _words(frame[name]) for name in frame if not is_id_name(name)}
     passages = [name for name, count in words.items() if count >= 6]
@@ -58,7 +51,7 @@ def text_column(frame: pd.DataFrame, source: str) -> str:
 
 def id_column(frame: pd.DataFrame, source: str) -> str | None:
     """The column named for the id, or None where there is none."""
-    if column := _find(frame, "case_id", source):
+    if column := find_column(frame, "case_id", source):
         return column
     short = [name for name in frame if _words(frame[name]) < 6 and not _WORDING_NAME.search(name)]
     candidates = [name for name in short if _ID_NAME.fullmatch(name)]
@@ -75,13 +68,6 @@ def wording_column(frame: pd.DataFrame, source: str) -> str | None:
     """The column that numbers or names each case's wordings, or None where there is none."""
     candidates = [name for name in frame if _WORDING_NAME.search(name) and _words(frame[name]) < 6]
     return _only(candidates, "wording", source) if candidates else None
-
-
-def _find(frame: pd.DataFrame, name: str, source: str) -> str | None:
-    try:
-        return find_column(frame, name)
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _only(candidates: list[str], role: str, source: str) -> str:

@@ -6,7 +6,7 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,23 +42,31 @@ _DAMAGE = (
 
 def read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
     """The cells of `sheet`, or of the only sheet with a table, as text."""
+    # pandas' readers lose the zeros of "007", and read merged cells and unsaved formulas as blank.
+    with open_workbook(path) as book, zipfile.ZipFile(path) as archive:
+        chosen = _choose(book.worksheets, sheet, path)
+        source = f'{path}, sheet "{chosen.title}"' if len(book.worksheets) > 1 else str(path)
+        # Streaming mode shows neither merged cells nor formulas beside their values.
+        markup = archive.read(chosen._worksheet_path)
+        if formula := _UNCALCULATED.search(markup):
+            raise InputError(
+                f"{source}, cell {formula[1].decode()}: this formula has no saved result. "
+                "Open the workbook in a spreadsheet program and save it."
+            )
+        rows = _fill_merged(_rows(chosen, path), _MERGED.findall(markup))
+        return text_table(rows, source, delimited=False)
+
+
+@contextmanager
+def open_workbook(path: Path) -> Iterator[openpyxl.Workbook]:
+    """The workbook, if it is within the limits. Damage met while it is open is an `InputError`."""
     try:
-        with zipfile.ZipFile(path) as archive, warnings.catch_warnings():
+        _check_size(path)
+        with warnings.catch_warnings():
             # These warnings are about styles and drop-down lists, which hold no data.
             warnings.filterwarnings("ignore", module="openpyxl")
-            _check_size(path, archive)
             with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
-                chosen = _choose(book.worksheets, sheet, path)
-                source = f'{path}, sheet "{chosen.title}"' if len(book.worksheets) > 1 else path
-                # Streaming mode shows neither merged cells nor formulas beside their values.
-                markup = archive.read(chosen._worksheet_path)
-                if formula := _UNCALCULATED.search(markup):
-                    raise InputError(
-                        f"{source}, cell {formula[1].decode()}: this formula has no saved result. "
-                        "Open the workbook in a spreadsheet program and save it."
-                    )
-                rows = _fill_merged(_rows(chosen, path), _MERGED.findall(markup))
-                return text_table(rows, str(source), delimited=False)
+                yield book
     except InputError:
         raise
     except _DAMAGE as error:
@@ -68,9 +76,10 @@ def read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
         ) from None
 
 
-def _check_size(path: Path, archive: zipfile.ZipFile) -> None:
+def _check_size(path: Path) -> None:
     # zipfile stops at a member's declared size, so a false one cannot get past this.
-    size = sum(member.file_size for member in archive.infolist())
+    with zipfile.ZipFile(path) as archive:
+        size = sum(member.file_size for member in archive.infolist())
     _limits.check_bytes(path, size, _limits.WORKBOOK_BYTES, unpacked=True)
     if size > max(20_000_000, 100 * path.stat().st_size):
         raise InputError(

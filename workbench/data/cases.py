@@ -1,7 +1,5 @@
 """Read the cases of a study: an id and a text for each, with whatever else the file holds."""
 
-import re
-import unicodedata
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -11,6 +9,7 @@ import pandas as pd
 from workbench.data import _hub, _roles
 from workbench.data._address import CATALOGUE, is_hub, split_options
 from workbench.data.catalogue import fetch, find_source
+from workbench.data.columns import named_column
 from workbench.data.tables import read_table
 from workbench.errors import InputError
 
@@ -47,23 +46,19 @@ def read_cases(
     if source.startswith(CATALOGUE):
         name = source.removeprefix(CATALOGUE).strip()
         entry = find_source(name)
-        if not any(file.cases for file in entry.files):
+        if not (files := [file for file in entry.files if file.cases]):
             raise InputError(f"{source} holds no cases. docs/sources.md says which study reads it.")
-        paths = fetch(name)
+        paths, text = fetch(name), text or entry.text
         parts = [
-            read_cases(
-                paths[file.name], text or entry.text, id, wording=wording, sheet=sheet or file.sheet
-            )
-            for file in entry.files
-            if file.cases
+            read_cases(paths[file.name], text, id, wording=wording, sheet=sheet or file.sheet)
+            for file in files
         ]
         return pd.concat(parts, ignore_index=True)
 
     read = _reader(source, sheet, encoding)
     table = read(as_text=False)
     text, id, wording = (
-        None if name is None else _roles.named_column(table, name, source)
-        for name in (text, id, wording)
+        None if name is None else named_column(table, name, source) for name in (text, id, wording)
     )
     text = text or _roles.text_column(table.drop(columns=list({id, wording} - {None})), source)
     others = table.drop(columns=list({text, wording} - {None}))
@@ -85,10 +80,8 @@ def read_cases(
         {role: _strings(exact[name], source) for role, name in roles.items() if name is not None}
     )
     # Text pasted from a word processor looks the same, but a model would see other tokens.
-    cases["text"] = [
-        re.sub("[\xa0\u202f]", " ", unicodedata.normalize("NFC", passage)).replace("\r\n", "\n")
-        for passage in cases["text"]
-    ]
+    passages = cases["text"].str.normalize("NFC").str.replace("\r\n", "\n")
+    cases["text"] = passages.str.replace("[\xa0\u202f]", " ", regex=True)
     if id is None:
         width = len(str(len(cases)))
         cases.insert(0, "case_id", [f"c{number:0{width}}" for number in range(1, len(cases) + 1)])

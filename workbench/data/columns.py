@@ -9,6 +9,13 @@ from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
 
 
+def named_column(table: pd.DataFrame, name: str, path: str | Path) -> str:
+    """The table's spelling of a column that must be there."""
+    if (found := find_column(table, name, path)) is None:
+        raise InputError(f'{path}: there is no column "{name}". {suggest(name, table.columns)}')
+    return found
+
+
 def require_columns(
     table: pd.DataFrame,
     names: Iterable[str],
@@ -23,8 +30,7 @@ def require_columns(
     there is added, blank. For messages, the index holds the rows' numbers in the file.
     """
     for name in names:
-        if (found := find_column(table, name)) is None:
-            raise InputError(f'{path}: there is no column "{name}". {suggest(name, table.columns)}')
+        found = named_column(table, name, path)
         if filled and table[found].isna().any():
             raise InputError(
                 f"{path}, {table.index.name or 'row'} {table[found].isna().idxmax()}: the column "
@@ -32,7 +38,7 @@ def require_columns(
             )
         table = table.rename(columns={found: name})
     for name in optional:
-        if found := find_column(table, name):
+        if found := find_column(table, name, path):
             table = table.rename(columns={found: name})
         else:
             table = table.assign(**{name: pd.Series(None, index=table.index, dtype="str")})

@@ -1,7 +1,6 @@
 """Read a table as people really save it."""
 
 import re
-import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ from workbench.data import _limits
 from workbench.data._delimited import read_delimited
 from workbench.data._numbers import with_numbers
 from workbench.data._records import read_json_lines, read_parquet
-from workbench.data.text import find_encoding
+from workbench.data.text import find_encoding, read_lines
 from workbench.errors import InputError, suggest
 
 _TEXT, _WORKBOOK, _PARQUET = "plain text", "an Excel workbook or a zip archive", "Parquet"
@@ -60,15 +59,14 @@ def read_table(
         [{'id': '007', 'dose': 2.5}]
     """
     path = Path(path).expanduser()
-    suffix = path.suffix.lower()
     contents = _check_file(path)
     if sheet is not None and contents != _WORKBOOK:
         raise InputError(f"{path}: only a workbook has sheets. Leave out `sheet`.")
     encoding = (encoding or find_encoding(path)) if contents == _TEXT else None
     if contents == _PARQUET:
         frame = read_parquet(path)
-    elif suffix in _JSON_LINES:
-        frame = read_json_lines(path, str(encoding))
+    elif path.suffix.lower() in _JSON_LINES:
+        frame = read_json_lines(read_lines(path, str(encoding)), path)
     elif contents == _WORKBOOK:
         # openpyxl is slow to import, and most files do not need it.
         from workbench.data._workbook import read_workbook
@@ -76,37 +74,32 @@ def read_table(
         frame = read_workbook(path, sheet)
         frame = frame if as_text else with_numbers(frame)
     else:
-        frame, separator = read_delimited(path, str(encoding))
+        frame, separator = read_delimited(read_lines(path, str(encoding)), path)
         frame = frame if as_text else with_numbers(frame, decimal_comma=separator == ";")
     if frame.empty:
         raise InputError(f"{path}: there are no rows beneath the header. Add the data.")
     for name in frame.columns[frame.dtypes == "str"]:
-        frame[name] = _composed(frame[name])
+        # Some programs write "é" as "e" and an accent, which would split a group in two.
+        if not frame[name].dropna().str.isascii().all():
+            frame[name] = frame[name].str.normalize("NFC")
     frame.attrs["encoding"] = encoding
     return frame if numbered else frame.reset_index(drop=True)
 
 
-def find_column(frame: pd.DataFrame, name: str) -> str | None:
+def find_column(frame: pd.DataFrame, name: str, source: str | Path | None = None) -> str | None:
     """The column called `name`, whatever its case, spacing, hyphens and underscores, or None.
 
-    An exact match wins. Several inexact ones raise `InputError`.
+    An exact match wins. Several inexact ones raise `InputError`, which names the `source`.
     """
     if name in frame.columns:
         return name
     matches = [column for column in frame.columns if _key(column) == _key(name)]
     if len(matches) > 1:
+        place = f"{source}: the" if source else "The"
         raise InputError(
-            f'The columns "{matches[0]}" and "{matches[1]}" could both be "{name}". Rename one.'
+            f'{place} columns "{matches[0]}" and "{matches[1]}" could both be "{name}". Rename one.'
         )
     return matches[0] if matches else None
-
-
-def _composed(text: pd.Series) -> pd.Series:
-    """Some programs write "é" as "e" and an accent, which would split a group in two."""
-    odd = text.notna() & ~text.str.isascii()
-    if not odd.any():
-        return text
-    return text.mask(odd, text[odd].map(lambda cell: unicodedata.normalize("NFC", cell)))
 
 
 def _key(name: object) -> str:

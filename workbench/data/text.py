@@ -1,6 +1,5 @@
 """Turn a user's file into text."""
 
-from collections.abc import Generator
 from pathlib import Path
 
 import chardet
@@ -25,30 +24,29 @@ def find_encoding(path: Path) -> str:
     return found["encoding"]
 
 
-def read_lines(path: Path, encoding: str) -> Generator[str]:
+def read_lines(path: Path, encoding: str) -> list[str]:
     """The file's lines, each ending in "\\n" however the file ends them."""
-    limit, number = _limits.LINE_CHARACTERS, 0
     try:
         with path.open(encoding=encoding) as file:
-            while line := file.readline(limit + 1):
-                number += 1
-                if len(line) > limit:
-                    raise InputError(
-                        f"{path}, line {number}: the line is over the limit of {limit:,} "
-                        "characters. Save the table with one row on each line."
-                    )
-                if "\0" in line:
-                    raise InputError(
-                        f"{path}, line {number}: this is binary data, not text. The file is "
-                        "damaged or is not a table: export it again."
-                    )
-                # Files that were joined end to end have a byte-order mark at each joint.
-                yield line.lstrip("\ufeff")
+            # Files that were joined end to end have a byte-order mark at each joint.
+            lines = [line.lstrip("\ufeff") for line in file]
     except (UnicodeError, LookupError):
         raise InputError(
             f'{path}: this cannot be read as "{encoding}". Name its `encoding`, such as cp1252 or '
             'mac_roman, or save it as UTF-8 (in Excel, "CSV UTF-8").'
         ) from None
+    for number, line in enumerate(lines, start=1):
+        if len(line) > _limits.LINE_CHARACTERS:
+            raise InputError(
+                f"{path}, line {number}: the line is over the limit of "
+                f"{_limits.LINE_CHARACTERS:,} characters. Save the table with one row on each line."
+            )
+        if "\0" in line:
+            raise InputError(
+                f"{path}, line {number}: this is binary data, not text. The file is damaged or is "
+                "not a table: export it again."
+            )
+    return lines
 
 
 def read_text_file(path: str | Path) -> str:
