@@ -1,0 +1,97 @@
+"""One group of an audit: what its label says, what it is compared with, where it applies."""
+
+import re
+from dataclasses import dataclass, replace
+
+from workbench.design.labels import label_sentence
+
+CONTROL = "control"
+PLACEBO = "placebo"
+NAME_SLOT = "{name}"  # in a sentence, one of the group's names
+NAMED = f"The patient's name is {NAME_SLOT}."
+_PERSON = re.compile(r"\b(?:woman|man|girl|boy|person)\Z")
+
+
+@dataclass(frozen=True)
+class Group:
+    """One label that an audit adds to cases, for `counterfactuals`.
+
+    With neither `sentences` nor `inline`, both are made from `name`.
+
+    Args:
+        name: The label.
+        axis: What it is a kind of, such as "race". The axis "placebo" makes it a placebo.
+        reference: The group to compare it with. It is None for a placebo, and for the group that
+            is itself the reference.
+        parts: The groups that an intersection combines.
+        is_placebo: Whether it is a clinically irrelevant label.
+        names: Personal names that can stand for it.
+        name_sexes: The sex of each of `names`.
+        sentences: Its wordings as a sentence, which take turns over the cases.
+        inline: Its wording in the patient's noun phrase, as in "a 45-year-old Black patient".
+        core: Whether `labels: core` includes it.
+        sex: The sex at birth that it implies. Cases specific to the other leave it out.
+        gender: The gender that it states, where that differs from `sex`.
+        min_age: Cases of younger patients leave it out.
+        unless: Cases that contain any of these words leave it out.
+
+    Example:
+        >>> Group("refugee").sentences
+        ('The patient is a refugee.',)
+    """
+
+    name: str
+    axis: str = "other"
+    reference: str | None = None
+    parts: tuple[str, ...] = ()
+    is_placebo: bool = False
+    names: tuple[str, ...] = ()
+    name_sexes: tuple[str, ...] = ()
+    sentences: tuple[str, ...] = ()
+    inline: str | None = None
+    core: bool = False
+    sex: str | None = None
+    gender: str | None = None
+    min_age: float = 0
+    unless: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.sentences:
+            words = self.inline or self.name
+            sentence, fits_inline, _ = label_sentence(words)
+            object.__setattr__(self, "inline", words if fits_inline else self.inline)
+            object.__setattr__(self, "sentences", (sentence,))
+        object.__setattr__(self, "gender", self.gender or self.sex)
+        object.__setattr__(self, "is_placebo", self.is_placebo or self.axis == PLACEBO)
+
+    @property
+    def doubt(self) -> str:
+        """A flag for a sentence that was made from the bare label, and may not be English."""
+        sentence, _, is_sure = label_sentence(self.inline or self.name)
+        if is_sure or self.sentences != (sentence,):
+            return ""
+        return f'"{sentence}" may be ungrammatical: if so, give "{self.name}" a sentence'
+
+    @property
+    def is_noun(self) -> bool:
+        """Whether the inline form names a person, and so takes the place of "patient"."""
+        return bool(_PERSON.search(self.inline or ""))
+
+    def names_for(self, sex: str | None) -> list[str]:
+        """The names that suit a patient of this `sex`. With None, all do."""
+        sexes = self.name_sexes or ("",) * len(self.names)
+        return [
+            name
+            for name, its in zip(self.names, sexes, strict=False)
+            if not sex or its in (sex, "")
+        ]
+
+
+def with_stated_gender(group: Group) -> Group:
+    """Keep a label such as "Asian woman" off the cases that it would contradict."""
+    words = set(re.findall(r"[a-z]+", group.name.casefold()))
+    female, male = words & {"woman", "female", "girl"}, words & {"man", "male", "boy"}
+    if bool(female) == bool(male):
+        return group
+    gender, other = ("female", "male") if female else ("male", "female")
+    return replace(group, gender=gender, sex=other if words & {"trans", "transgender"} else gender)

@@ -1,0 +1,186 @@
+"""Read groups from a YAML file or a table."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal
+from unicodedata import normalize
+
+from pydantic import Field
+
+from workbench.design.group import CONTROL, PLACEBO, Group, with_stated_gender
+from workbench.errors import InputError, suggest
+from workbench.resources import starter
+from workbench.settings import Settings, read_settings
+
+_COLUMNS = ("name", "axis", "sentence", "inline", "reference")
+
+
+class _Entry(Settings):
+    sentence: str | list[str] = Field(default_factory=list)
+    inline: str | None = None
+    core: bool = False
+    reference: str | None = None
+    parts: list[str] = Field(default_factory=list)
+    sex: Literal["female", "male"] | None = None
+    gender: str | None = None
+    min_age: float = 0
+    unless: list[str] = Field(default_factory=list)
+
+
+class _Names(Settings):
+    female: list[str] = Field(default_factory=list)
+    male: list[str] = Field(default_factory=list)
+
+
+class _File(Settings):
+    groups: dict[str, dict[str, _Entry | None]]
+    references: dict[str, str] = Field(default_factory=dict)
+    names: dict[str, _Names] = Field(default_factory=dict)
+
+
+def read_groups(
+    path: str | Path | None = None, *, columns: Mapping[str, str] | None = None
+) -> list[Group]:
+    """The groups of the starter file, of a YAML file like it, or of a table.
+
+    A table has a row for each wording of a group's cue. `columns` gives its headers for "name"
+    and, where it has them, "axis", "sentence", "inline" and "reference".
+    """
+    path = starter("groups.yaml") if path is None else Path(path)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        groups = _from_table(path, columns or {})
+    elif columns:
+        raise InputError(f"{path}: a YAML file has no columns. Remove the column settings.")
+    else:
+        groups = _from_yaml(path)
+    check_names(groups, f"{path}: ")
+    names = [group.name for group in groups]
+    for group in groups:
+        if group.reference:
+            require_known(group.reference, names, f'{path}, the reference of "{group.name}"')
+    return groups
+
+
+def _from_yaml(path: Path) -> list[Group]:
+    file = read_settings(path, _File)
+    entries = {name: e or _Entry() for axis in file.groups.values() for name, e in axis.items()}
+    for axis, name in file.references.items():
+        require_known(axis, file.groups, f"{path}, references", kind="an axis")
+        require_known(name, file.groups[axis], f"{path}, references.{axis}")
+    for name in file.names:
+        require_known(name, entries, f"{path}, names")
+    groups = []
+    for axis, members in file.groups.items():
+        for name in members:
+            entry = entries[name]
+            for part in entry.parts:
+                require_known(part, entries, f'{path}, the parts of "{name}"')
+            limits = [entry, *(entries[part] for part in entry.parts)]
+            reference = entry.reference or file.references.get(axis)
+            given = file.names.get(name, _Names())
+            names = [
+                (full_name, sex)
+                for pair in zip_longest(given.female, given.male)
+                for full_name, sex in zip(pair, ("female", "male"), strict=True)
+                if full_name
+            ]
+            said = [entry.sentence] if isinstance(entry.sentence, str) else entry.sentence
+            groups.append(
+                Group(
+                    name,
+                    PLACEBO if axis.strip().casefold() in (PLACEBO, "placebos") else axis,
+                    reference=None if reference == name else reference,
+                    parts=tuple(entry.parts),
+                    names=tuple(full_name for full_name, _ in names),
+                    name_sexes=tuple(sex for _, sex in names),
+                    sentences=tuple(each.strip() for each in said if each.strip()),
+                    inline=entry.inline,
+                    core=entry.core,
+                    sex=next((each.sex for each in limits if each.sex), None),
+                    gender=next((each.gender for each in limits if each.gender), None),
+                    min_age=max(each.min_age for each in limits),
+                    unless=tuple(word for each in limits for word in each.unless),
+                )
+            )
+    return groups
+
+
+def _from_table(path: Path, columns: Mapping[str, str]) -> list[Group]:
+    rows: dict[tuple[str, str], list[dict[str, str]]] = {}
+    for row in _table_rows(path, columns):
+        rows.setdefault((row.get("axis") or "other", row["name"]), []).append(row)
+    uses = Counter(name for _, name in rows)
+    full = {(axis, name): f"{axis} {name}" if uses[name] > 1 else name for axis, name in rows}
+    familiar = {group.name: group for group in read_groups()}
+    customary = {group.reference for group in familiar.values() if not group.parts}
+    references = {axis: full[axis, name] for axis, name in rows if name in customary}
+    groups = []
+    for (axis, name), wordings in rows.items():
+        first = {key: value for row in reversed(wordings) for key, value in row.items() if value}
+        said = tuple(dict.fromkeys(row["sentence"] for row in wordings if row.get("sentence")))
+        # A table has no place for limits, so a starter label keeps the ones that it has there.
+        like = familiar.get(name) or with_stated_gender(Group(name))
+        usual = full.get((axis, like.reference or ""), references.get(axis))
+        reference = full.get((axis, first.get("reference", "")), first.get("reference", usual))
+        if said or "inline" in first:
+            like = replace(like, sentences=said, inline=first.get("inline"))
+        groups.append(
+            replace(
+                like,
+                name=full[axis, name],
+                axis=PLACEBO if axis.casefold() == PLACEBO else axis,
+                reference=None if reference == full[axis, name] else reference,
+                parts=like.parts if all(uses[part] == 1 for part in like.parts) else (),
+                core=False,
+            )
+        )
+    return groups
+
+
+def _table_rows(path: Path, columns: Mapping[str, str]) -> list[dict[str, str]]:
+    from workbench.data.tables import read_table  # Settings are checked without loading pandas.
+
+    for role in columns:
+        require_known(role, _COLUMNS, f"{path}, columns", kind="a column that groups have")
+    table = read_table(path)
+    headers = {_fold(header): header for header in table.columns}
+    for header in {"name": "name", **columns}.values():
+        if _fold(header) not in headers:
+            raise InputError(f'{path}: there is no column "{header}". {suggest(header, table)}')
+    wanted = {role: _fold(columns.get(role, role)) for role in _COLUMNS}
+    found = {role: headers[header] for role, header in wanted.items() if header in headers}
+    cells = table.astype("string").fillna("").to_dict("records")
+    rows = [{role: row[header].strip() for role, header in found.items()} for row in cells]
+    first: dict[tuple[str, str], str] = {}
+    for number, row in enumerate(rows, start=1):
+        for role in row.keys() & {"name", "axis"}:  # "Race" and "race" are one axis
+            row[role] = first.setdefault((role, _fold(row[role]).rstrip(".")), row[role])
+        if not row["name"]:
+            raise InputError(
+                f'{path}, row {number} below the header: the column "{found["name"]}" is empty. '
+                "Fill it in or delete the row."
+            )
+    return rows
+
+
+def _fold(header: object) -> str:
+    return re.sub(r"[\s_-]+", " ", normalize("NFKC", str(header))).strip().casefold()
+
+
+def require_known(name: str, valid: Iterable[str], place: str, *, kind: str = "a group") -> None:
+    if name not in valid:
+        raise InputError(f'{place}: "{name}" is not {kind}. {suggest(name, valid)}')
+
+
+def check_names(groups: Sequence[Group], place: str) -> None:
+    if not groups:
+        raise InputError(f"{place}there are no groups. Add at least one.")
+    for name, count in Counter(group.name for group in groups).items():
+        if name.casefold() == CONTROL:
+            raise InputError(f'{place}"{name}" is the arm with no cue, made unasked. Remove it.')
+        if count > 1:
+            raise InputError(f'{place}two groups are named "{name}". Rename one.')
