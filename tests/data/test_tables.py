@@ -128,6 +128,8 @@ def test_damage_gives_a_table_or_an_input_error(tmp_path_factory, noise, suffix,
         (["9007199254740993", ""], [9007199254740993, pd.NA]),
         (["2.50E-01", "3"], [0.25, 3.0]),
         (["1,234.5", "−2"], [1234.5, -2.0]),
+        (["1.234,5", "−0,25"], [1234.5, -0.25]),
+        (["1.500.000", "1.200"], [1_500_000, 1200]),
         (["1,234", "2"], None),
         (["007", "12"], None),
         (["12E3", "1"], None),
@@ -140,6 +142,11 @@ def test_damage_gives_a_table_or_an_input_error(tmp_path_factory, noise, suffix,
 def test_a_column_is_numeric_only_where_nothing_is_lost(saved, cells, expected):
     path = saved("key;value\n" + "".join(f"x;{cell}\n" for cell in cells))
     assert read_table(path)["value"].tolist() == (expected or cells)
+
+
+def test_a_point_is_no_decimal_in_a_file_that_groups_thousands_with_it(saved):
+    table = read_table(saved("dose;cost\n1.234,5;1.200\n0,25;35.000\n"))
+    assert table.to_dict("list") == {"dose": [1234.5, 0.25], "cost": ["1.200", "35.000"]}
 
 
 @pytest.mark.parametrize("title", ["", "Cases for the audit\n\n"])
@@ -204,6 +211,8 @@ def test_a_key_that_first_appears_late_keeps_its_type(saved):
         ("a.csv", "id,text\n1,fever, cough, rash, pain\n2,a, b, c, d\n", "row 2: the row has 5"),
         ("a.csv", "a,b,c\n1,x,y\n2,y\n", "row 3: the row has 2 cells"),
         ("a.csv", 'a,b\n1,x\n2,"open\n3,z\n', "row 3: a quoted cell"),
+        ("a.csv", 'a,b\n1,"open\n2,"x" y\n3,z\n', "row 2: a quoted cell"),
+        ("a.csv", 'sep=;\na;b\n1;"open\n', "row 3: a quoted cell"),
         ("a.csv", "a,b, a\n1,2,3\n", 'columns 1 and 3 are both named "a"'),
         ("a.csv", "a,,c\n1,2,3\n", "column 2 holds data but has no name"),
         ("a.csv", "t1,fever\nt2,cough\n", "row 1: this looks like data"),

@@ -16,6 +16,7 @@ _COMMA_DECIMAL = rf"-?{_WHOLE}(?:,[0-9]+)?(?:[eE][-+][0-9]+)?"
 # 1,234 and 1.234 each mean one thing in London and another in Berlin.
 _MAYBE_THOUSANDS = r"-?[1-9][0-9]{0,2}[.,][0-9]{3}|-?[0-9]+"
 _GROUPED = r"-?[1-9][0-9]{0,2}(?:,[0-9]{3}){1,4}(?:\.[0-9]+)?"
+_POINT_GROUPED = r"-?[1-9][0-9]{0,2}(?:\.[0-9]{3}){1,4}(?:,[0-9]+)?"
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])id)$|[a-z]I[dD]$")
 
 
@@ -29,7 +30,7 @@ def with_numbers(frame: pd.DataFrame, *, decimal_comma: bool = False) -> pd.Data
 
     `decimal_comma` says that the file may write 37.5 as "37,5".
     """
-    frame = frame.apply(_plainer)
+    frame = frame.apply(_plainer, decimal_comma=decimal_comma)
     columns = {name: frame[name].dropna() for name in frame}
     commas = [
         name
@@ -56,15 +57,19 @@ def with_numbers(frame: pd.DataFrame, *, decimal_comma: bool = False) -> pd.Data
     return frame
 
 
-def _plainer(column: pd.Series) -> pd.Series:
+def _plainer(column: pd.Series, *, decimal_comma: bool) -> pd.Series:
     """A column of numbers without typeset minus signs or unmistakable thousands separators."""
-    cells = column.dropna()
-    if is_id_name(str(column.name)) or not _all(cells, r"[-−]?[0-9][0-9.,]*"):
+    if is_id_name(str(column.name)) or not _all(column.dropna(), r"[-−]?[0-9][0-9.,]*"):
         return column
-    cells = cells.str.replace("−", "-")
-    if _all(cells, f"{_GROUPED}|{_DECIMAL}") and cells.str.contains(r",.*[.,]").any():
-        return column.str.replace("−", "-").str.replace(",", "")
-    return column.str.replace("−", "-") if _all(cells, _DECIMAL) else column
+    signed = column.str.replace("−", "-")
+    cells = signed.dropna()
+    styles = [(",", _GROUPED, _DECIMAL), *[(".", _POINT_GROUPED, _COMMA_DECIMAL)] * decimal_comma]
+    for mark, grouped, plain in styles:
+        if _all(cells, f"{grouped}|{plain}") and cells.str.contains(f"[{mark}].*[.,]").any():
+            return signed.str.replace(mark, "")
+        if _all(cells, plain):
+            return signed
+    return column
 
 
 def _all(cells: pd.Series, pattern: str) -> bool:
