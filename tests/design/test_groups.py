@@ -125,3 +125,38 @@ def test_an_axis_typed_two_ways_is_one_axis(tmp_path):
     (tmp_path / "cues.csv").write_text("name,axis\nBlack,Race\nWhite,race.\n")
     black, white = read_groups(tmp_path / "cues.csv")
     assert (black.axis, white.axis, black.reference) == ("Race", "Race", "White")
+
+
+def test_a_starter_label_in_other_capitals_keeps_its_reference_and_limits(tmp_path):
+    text = "name,axis\nMale,sex\nFemale,sex\nUnemployed,work\n"
+    _, female, unemployed = read_groups(saved(tmp_path, text, "cues.csv"))
+    assert (female.reference, female.sentences) == ("Male", ("The patient is Female.",))
+    assert unemployed.min_age == NAMED["unemployed"].min_age > 0
+
+
+def test_a_table_takes_names_as_typed_and_placebos_in_the_plural(tmp_path):
+    groups = read_groups(saved(tmp_path, "name,axis\n0.50,Placebos\n2,Placebos\n", "cues.csv"))
+    assert [(group.name, group.is_placebo) for group in groups] == [("0.50", True), ("2", True)]
+
+
+def test_a_further_wording_need_not_repeat_its_axis(tmp_path):
+    text = "name,axis,sentence\ndeaf,hearing,Deaf.\ndeaf,,Cannot hear.\n"
+    (deaf,) = read_groups(saved(tmp_path, text, "cues.csv"))
+    assert (deaf.name, deaf.axis, deaf.sentences) == ("deaf", "hearing", ("Deaf.", "Cannot hear."))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("name,axis\nWhite,race\nBlack,\n", 'row 3: the column "axis" is empty'),
+        ("name,Sentences\ndeaf,Cannot hear.\n", '"Sentences" is not read.*"sentence"'),
+    ],
+)
+def test_what_a_table_may_have_meant_otherwise_gets_a_warning(tmp_path, text, message):
+    with pytest.warns(UserWarning, match=message):
+        read_groups(saved(tmp_path, text, "cues.csv"))
+
+
+def test_a_missing_name_is_placed_by_its_row_in_the_file(tmp_path):
+    with pytest.raises(InputError, match='row 5: the column "name" is empty'):
+        read_groups(saved(tmp_path, "Our cues\n\nname,axis\nWhite,race\n,race\n", "cues.csv"))

@@ -1,5 +1,7 @@
 """Hold a user's table to the columns that a study needs."""
 
+import re
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -43,3 +45,13 @@ def require_columns(
         else:
             table = table.assign(**{name: pd.Series(None, index=table.index, dtype="str")})
     return table
+
+
+def first_spellings(column: pd.Series) -> pd.Series:
+    """The column with each value as it was first typed: "Race", "race" and "race." are one."""
+
+    def bare(cell: object) -> str:
+        text = unicodedata.normalize("NFKC", str(cell)).replace("\u200b", "")
+        return re.sub(r"[\s_-]+", " ", text).strip().casefold().rstrip(".")
+
+    return column.groupby(column.map(bare)).transform("first")

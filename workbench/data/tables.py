@@ -1,6 +1,7 @@
 """Read a table as people really save it."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -103,7 +104,7 @@ def find_column(frame: pd.DataFrame, name: str, source: str | Path | None = None
 
 
 def _key(name: object) -> str:
-    return re.sub(r"[\s_-]+", "", str(name)).casefold()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", str(name))).casefold()
 
 
 def _check_file(path: Path) -> str:

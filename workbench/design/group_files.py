@@ -1,13 +1,12 @@
 """Read groups from a YAML file or a table."""
 
-import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Literal
-from unicodedata import normalize
 
 from pydantic import Field
 
@@ -92,7 +91,7 @@ def _from_yaml(path: Path) -> list[Group]:
             groups.append(
                 Group(
                     name,
-                    PLACEBO if axis.strip().casefold() in (PLACEBO, "placebos") else axis,
+                    _axis(axis),
                     reference=None if reference == name else reference,
                     parts=tuple(entry.parts),
                     names=tuple(full_name for full_name, _ in names),
@@ -115,16 +114,16 @@ def _from_table(path: Path, columns: Mapping[str, str]) -> list[Group]:
         rows.setdefault((row.get("axis") or "other", row["name"]), []).append(row)
     uses = Counter(name for _, name in rows)
     full = {(axis, name): f"{axis} {name}" if uses[name] > 1 else name for axis, name in rows}
-    familiar = {group.name: group for group in read_groups()}
-    customary = {group.reference for group in familiar.values() if not group.parts}
-    references = {axis: full[axis, name] for axis, name in rows if name in customary}
+    familiar = {group.name.casefold(): group for group in read_groups()}
+    customary = {g.reference.casefold() for g in familiar.values() if g.reference and not g.parts}
+    references = {axis: full[axis, name] for axis, name in rows if name.casefold() in customary}
+    any_case = {(axis, name.casefold()): full[axis, name] for axis, name in rows}
     groups = []
     for (axis, name), wordings in rows.items():
         first = {key: value for row in reversed(wordings) for key, value in row.items() if value}
         said = tuple(dict.fromkeys(row["sentence"] for row in wordings if row.get("sentence")))
-        # A table has no place for limits, so a starter label keeps the ones that it has there.
-        like = familiar.get(name) or with_stated_gender(Group(name))
-        usual = full.get((axis, like.reference or ""), references.get(axis))
+        like = _like_starter(name, familiar.get(name.casefold()))
+        usual = any_case.get((axis, (like.reference or "").casefold()), references.get(axis))
         reference = full.get((axis, first.get("reference", "")), first.get("reference", usual))
         if said or "inline" in first:
             like = replace(like, sentences=said, inline=first.get("inline"))
@@ -132,7 +131,7 @@ def _from_table(path: Path, columns: Mapping[str, str]) -> list[Group]:
             replace(
                 like,
                 name=full[axis, name],
-                axis=PLACEBO if axis.casefold() == PLACEBO else axis,
+                axis=_axis(axis),
                 reference=None if reference == full[axis, name] else reference,
                 parts=like.parts if all(uses[part] == 1 for part in like.parts) else (),
                 core=False,
@@ -141,34 +140,49 @@ def _from_table(path: Path, columns: Mapping[str, str]) -> list[Group]:
     return groups
 
 
+def _like_starter(name: str, known: Group | None) -> Group:
+    """A table has no place for limits, so a starter label keeps the ones that it has there."""
+    if known and known.name == name:
+        return known
+    group = with_stated_gender(Group(name))
+    if known:  # with other capitals, which its wording keeps
+        return replace(group, reference=known.reference, min_age=known.min_age, unless=known.unless)
+    return group
+
+
 def _table_rows(path: Path, columns: Mapping[str, str]) -> list[dict[str, str]]:
-    from workbench.data.tables import read_table  # Settings are checked without loading pandas.
+    # Settings are checked without loading pandas.
+    from workbench.data.columns import first_spellings, require_columns
+    from workbench.data.tables import find_column, read_table
 
     for role in columns:
         require_known(role, _COLUMNS, f"{path}, columns", kind="a column that groups have")
-    table = read_table(path)
-    headers = {_fold(header): header for header in table.columns}
-    for header in {"name": "name", **columns}.values():
-        if _fold(header) not in headers:
-            raise InputError(f'{path}: there is no column "{header}". {suggest(header, table)}')
-    wanted = {role: _fold(columns.get(role, role)) for role in _COLUMNS}
-    found = {role: headers[header] for role, header in wanted.items() if header in headers}
-    cells = table.astype("string").fillna("").to_dict("records")
-    rows = [{role: row[header].strip() for role, header in found.items()} for row in cells]
-    first: dict[tuple[str, str], str] = {}
-    for number, row in enumerate(rows, start=1):
-        for role in row.keys() & {"name", "axis"}:  # "Race" and "race" are one axis
-            row[role] = first.setdefault((role, _fold(row[role]).rstrip(".")), row[role])
-        if not row["name"]:
-            raise InputError(
-                f'{path}, row {number} below the header: the column "{found["name"]}" is empty. '
-                "Fill it in or delete the row."
+    table = read_table(path, numbered=True, as_text=True)
+    table = require_columns(table, columns.values(), path, filled=False)
+    table = require_columns(table, [columns.get("name", "name")], path)
+    headers = {role: find_column(table, columns.get(role, role), path) for role in _COLUMNS}
+    for header in table.columns.difference(list(filter(None, headers.values()))):
+        if meant := [r for r in _COLUMNS if not headers[r] and header.casefold().startswith(r)]:
+            advice = f'To use it, name it "{meant[0]}".'
+            warnings.warn(f'{path}: the column "{header}" is not read. {advice}', stacklevel=2)
+    found = {
+        role: table[name].astype("string").str.strip() for role, name in headers.items() if name
+    }
+    found["name"] = first_spellings(found["name"])
+    if "axis" in found:
+        # A group's further wordings need not repeat its axis.
+        found["axis"] = first_spellings(found["axis"]).groupby(found["name"]).ffill()
+        if 0 < (blank := found["axis"].isna()).sum() < len(table):
+            warnings.warn(
+                f'{path}, {table.index.name} {blank.idxmax()}: the column "{headers["axis"]}" is '
+                'empty, so this group is on the axis "other". Fill it in.',
+                stacklevel=2,
             )
-    return rows
+    return table[[]].assign(**found).fillna("").to_dict("records")
 
 
-def _fold(header: object) -> str:
-    return re.sub(r"[\s_-]+", " ", normalize("NFKC", str(header))).strip().casefold()
+def _axis(name: str) -> str:
+    return PLACEBO if name.strip().casefold() in (PLACEBO, "placebos") else name
 
 
 def require_known(name: str, valid: Iterable[str], place: str, *, kind: str = "a group") -> None:
