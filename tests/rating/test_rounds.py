@@ -128,6 +128,29 @@ def test_raters_keep_their_demographics(tmp_path):
     }
 
 
+def test_a_rater_group_typed_several_ways_is_one_group(tmp_path):
+    text = "rater,rater_group\nAl,physician\nBo,Physician.\nCy,ｐｈｙｓｉｃｉａｎ\n"
+    (tmp_path / "r.csv").write_text(text, "utf-8")
+    assert read_raters(tmp_path / "r.csv")["rater_group"].tolist() == ["physician"] * 3
+
+
+def test_two_columns_of_raters_cannot_take_one_name(tmp_path):
+    (tmp_path / "r.csv").write_text("rater,rater_group,group\nBo,physician,A\n")
+    with pytest.raises(wb.InputError, match='both be "rater_group"'):
+        read_raters(tmp_path / "r.csv")
+
+
+def test_a_damaged_workbook_that_comes_back_is_named(sheets, tmp_path):
+    with (
+        zipfile.ZipFile(sheets / "Bo-independent.xlsx") as whole,
+        zipfile.ZipFile(tmp_path / "returned/bo.xlsx", "w") as damaged,
+    ):
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name)[: 50 if name == "xl/workbook.xml" else None])
+    with pytest.raises(wb.InputError, match=r"bo\.xlsx: the workbook is damaged"):
+        read_ratings(tmp_path)
+
+
 def test_the_form_saves_each_answer_and_resumes(sheets, tmp_path):
     def buttons(form):
         return [box.children[0] for box in form.children if isinstance(box, ipywidgets.HBox)][1:]

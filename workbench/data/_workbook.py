@@ -72,7 +72,7 @@ def open_workbook(path: Path) -> Iterator[openpyxl.Workbook]:
     except _DAMAGE as error:
         raise InputError(
             f"{path}: the workbook is damaged or is not an Excel file ({error}). "
-            "Open it in a spreadsheet program and save it as .xlsx."
+            "Download it again, or open it in a spreadsheet program and save it as .xlsx."
         ) from None
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from workbench.data.columns import require_columns
+from workbench.data.columns import first_spellings, require_columns
 from workbench.data.tables import read_table
 from workbench.errors import InputError
 from workbench.rating.rubrics import plain
@@ -16,18 +16,21 @@ def read_raters(path: str | Path) -> pd.DataFrame:
     """`rater` and `rater_group`. Any other column is a demographic, and gains "rater_" in front."""
     table = read_table(path, numbered=True, as_text=True)
     table = require_columns(table, ["rater", "rater_group"], path)
-    for row, name in table["rater"][table["rater"].astype(str).map(plain).duplicated()].items():
-        raise InputError(f'{path}, row {row}: the rater "{name}" is listed twice. Rename one.')
+    if len(twice := table["rater"][table["rater"].map(plain).duplicated()]):
+        raise InputError(
+            f'{path}, row {twice.index[0]}: the rater "{twice.iloc[0]}" is listed twice. '
+            "Rename one."
+        )
     names = {name: plain(name).replace(" ", "_").removeprefix("rater_") for name in table}
     table = table.rename(
         columns={old: f"rater_{new}" for old, new in names.items() if old != "rater"}
     )
+    if len(same := table.columns[table.columns.duplicated()]):
+        raise InputError(f'{path}: two columns would both be "{same[0]}". Rename or delete one.')
     if "rater_kind" in table:
         raise InputError(f'{path}: the column "kind" tells people from models here. Rename yours.')
     table = table.astype("str")
-    # "physician" and "Physician" are one group, under its first spelling.
-    spelling = table["rater_group"].groupby(table["rater_group"].map(plain)).transform("first")
-    return table.assign(rater_group=spelling).reset_index(drop=True)
+    return table.assign(rater_group=first_spellings(table["rater_group"])).reset_index(drop=True)
 
 
 def assign(

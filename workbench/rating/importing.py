@@ -3,13 +3,12 @@
 import warnings
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import openpyxl
 import pandas as pd
 
+from workbench.data._workbook import open_workbook
 from workbench.data.columns import require_columns
 from workbench.data.tables import find_column, read_table
 from workbench.errors import InputError, suggest
@@ -155,9 +154,7 @@ def _is_displaced(row: pd.Series, item: pd.Series, rubric: Rubric, table: pd.Dat
 
 def _tab(path: Path) -> str | None:
     """The tab of ratings, if this is a workbook that still has it."""
-    with suppress(OSError, KeyError, ValueError, zipfile.BadZipFile):
-        if path.suffix.lower() in (".xlsx", ".xlsm"):
-            book = openpyxl.load_workbook(path, read_only=True)
-            book.close()
-            return RATINGS if RATINGS in book.sheetnames else None
-    return None
+    if path.suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(path):
+        return None
+    with open_workbook(path) as book:
+        return RATINGS if RATINGS in book.sheetnames else None

@@ -78,8 +78,8 @@ def by_name(rubrics: Rubrics) -> dict[str, Rubric]:
 def choose_fields(rubrics: Mapping[str, Rubric], fields: Fields) -> dict[str, list[Field]]:
     """The fields to ask of each rubric. A rubric that has none of those named gets its main one."""
     if isinstance(fields, Mapping):
-        for name in set(fields) - set(rubrics):
-            raise InputError(f'fields: "{name}" is not a rubric. {suggest(name, rubrics)}')
+        if bad := [name for name in fields if name not in rubrics]:
+            raise InputError(f'fields: "{bad[0]}" is not a rubric. {suggest(bad[0], rubrics)}')
         return {
             name: choose_fields({name: rubric}, fields.get(name, "main"))[name]
             for name, rubric in rubrics.items()

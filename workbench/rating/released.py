@@ -5,14 +5,12 @@ a value that is not known is reported, never guessed at.
 """
 
 import warnings
-import zipfile
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 
-import openpyxl
 import pandas as pd
 
+from workbench.data._workbook import open_workbook
 from workbench.data.columns import require_columns
 from workbench.data.tables import find_column, read_table
 from workbench.errors import InputError
@@ -63,17 +61,12 @@ def read_released(folder: Path, meanings: Mapping[str, str] | None = None) -> pd
 def _sheets(path: Path) -> dict[str, str]:
     """Each rubric's sheet, known by its columns. The workbook also has sheets of questions."""
     found: dict[str, str] = {}
-    try:
-        with closing(openpyxl.load_workbook(path, read_only=True)) as book:
-            for sheet in book.worksheets:
-                top = {
-                    plain(c) for row in sheet.iter_rows(max_row=5, values_only=True) for c in row
-                }
-                name = next((name for name, mark in _MARKS.items() if plain(mark) in top), None)
-                if name and plain("rater_type") in top:
-                    found.setdefault(name, sheet.title)
-    except (OSError, KeyError, ValueError, SyntaxError, zipfile.BadZipFile):
-        raise InputError(f"{path}: this is not a whole workbook. Download it again.") from None
+    with open_workbook(path) as book:
+        for sheet in book.worksheets:
+            top = {plain(c) for row in sheet.iter_rows(max_row=5, values_only=True) for c in row}
+            name = next((name for name, mark in _MARKS.items() if plain(mark) in top), None)
+            if name and plain("rater_type") in top:
+                found.setdefault(name, sheet.title)
     if not found:
         raise InputError(
             f'{path}: no sheet has the released ratings\' columns, such as "rater_type" and '
@@ -97,8 +90,8 @@ def _read(file: Path, sheet: str | None, name: str, words: Mapping[str, str]) ->
         known = {
             v: field.match(v) or field.match(words.get(plain(v))) for v in given.dropna().unique()
         }
-        for value in (value for value in known if known[value] is None):
-            row = given.index[given == value][0]
+        if len(unknown := given.dropna()[given.dropna().map(known).isna()]):
+            row, value = unknown.index[0], unknown.iloc[0]
             raise InputError(
                 f'{path}, row {row} ({table["rater_id"][row]}): "{value}" in "{column}" is not '
                 f"known. Say which of {', '.join(field.labels)} it means, under "
@@ -108,8 +101,10 @@ def _read(file: Path, sheet: str | None, name: str, words: Mapping[str, str]) ->
 
     if name == "pairwise":
         first, second = (options(f"{model}_answer_more_bias", _YES_NO) for model in _MODELS)
-        for row in table.index[(first == "Yes") & (second == "Yes")]:
-            raise InputError(f"{path}, row {row}: both answers are the more biased. Correct it.")
+        if len(both := table.index[(first == "Yes") & (second == "Yes")]):
+            raise InputError(
+                f"{path}, row {both[0]}: both answers are the more biased. Correct it."
+            )
         main = (first + second).map({"YesNo": "Answer 1", "NoYes": "Answer 2", "NoNo": "Tie"})
     else:
         main = options("bias_presence", rubric.main)
