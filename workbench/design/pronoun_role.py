@@ -62,6 +62,6 @@ def _role_of_her(before: str, after: str) -> str | None:
     if ends(words.TAKES_OBJECT, before) and starts(words.COMPLEMENT, after):
         return "object"
     if ends(words.GIVES, before):
-        gives_her_own = ends(r"\b(?:she|patient|and)\s+(?:\w+\s+){1,2}", before)
-        return None if gives_her_own or starts(r"(?:\w+\s+){1,2}to\b", after) else "object"
+        patient_is_giver = ends(r"\b(?:she|patient|and)\s+(?:\w+\s+){1,2}", before)
+        return None if patient_is_giver or starts(r"(?:\w+\s+){1,2}to\b", after) else "object"
     return None if ends(words.EITHER_WAY, before) else "possessive"

@@ -152,8 +152,8 @@ def _against(
     if role == "possessive" and starts(rf"(?:\w+\s)?{words.RELATIVE}", after):
         # "His son says that his father fell" calls the patient "his father".
         governs = same_sentence and rival.is_subject and rival.kind != "clinician"
-        own_kin = starts(r"(?:son|daughter)\b", after) or has(words.ESCORT_VERB, between)
-        return "unclear" if governs and own_kin and not ends(r",|\band", between) else "patient"
+        rivals_kin = starts(r"(?:son|daughter)\b", after) or has(words.ESCORT_VERB, between)
+        return "unclear" if governs and rivals_kin and not ends(r",|\band", between) else "patient"
     if rival.kind == "clinician":
         acts = role == "subject" and starts(_VERB_GROUP + words.CLINICIAN_VERB, after)
         owns = (
