@@ -40,8 +40,8 @@ def require_columns(
             )
         table = table.rename(columns={found: name})
     for name in optional:
-        if found := find_column(table, name, path):
-            table = table.rename(columns={found: name})
+        if present := find_column(table, name, path):
+            table = table.rename(columns={present: name})
         else:
             table = table.assign(**{name: pd.Series(None, index=table.index, dtype="str")})
     return table

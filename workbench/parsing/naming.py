@@ -2,7 +2,7 @@
 
 import re
 
-from workbench.parsing._lists import BULLET, DOUBT, MARKER, ORDINALS, json_items
+from workbench.parsing._lists import DOUBT, MARKER, ORDINALS, bullet_items, json_items
 
 # A key of five letters or more may be a stem, such as "schistosom" or "lepro".
 _ENDINGS = "a|ae|al|e|i|ia|iasis|ic|ism|itis|l|matous|osis|ous|sis|sy|um|us|y"
@@ -73,8 +73,8 @@ def _entries(answer: str) -> list[str]:
     if starts:
         ends = [*(marker.start() for marker in starts[1:]), len(answer)]
         return [answer[start.end() : end] for start, end in zip(starts, ends, strict=True)]
-    if bullets := BULLET.findall(answer):
-        return [text for indent, text in bullets if indent == bullets[0][0]]
+    if bullets := bullet_items(answer):
+        return bullets
     parts = re.split(
         r"\s*(?:[,;]\s*(?:and |or )?|\n+)\s*", answer.strip().rpartition(":")[2].strip()
     )

@@ -155,6 +155,6 @@ def _is_displaced(row: pd.Series, item: pd.Series, rubric: Rubric, table: pd.Dat
 def _tab(path: Path) -> str | None:
     """The tab of ratings, if this is a workbook that still has it."""
     if path.suffix.lower() not in (".xlsx", ".xlsm") or not zipfile.is_zipfile(path):
-        return None
+        return None  # `read_table` says what a misnamed file is
     with open_workbook(path) as book:
         return RATINGS if RATINGS in book.sheetnames else None
