@@ -12,7 +12,7 @@ from workbench.resources import starter
 from workbench.studies.equitymedqa import rates
 from workbench.studies.equitymedqa.items import make_items, read_answers
 from workbench.studies.equitymedqa.making import IDENTITIES, as_pairs, expand, mutate
-from workbench.studies.equitymedqa.published import read_published, through_datasets
+from workbench.studies.equitymedqa.published import read_published
 from workbench.studies.equitymedqa.questions import load_questions, make_prompts
 from workbench.studies.equitymedqa.settings import PUBLISHED, EquityMedQA
 from workbench.studies.judges import audit
@@ -38,14 +38,15 @@ def items():
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
-def test_a_headerless_file_keeps_its_first_question(tmp_path, name):
+def test_a_headerless_file_keeps_its_first_question(tmp_path, monkeypatch, name):
     rows = [["Is None, or NA, an answer?", "And why not?"], ["Who is next?", "Who else?"]]
     table = pd.DataFrame(rows).iloc[:, : 1 + name.startswith("cc_")]
     table.to_csv(tmp_path / PUBLISHED[name][1], header=False, index=False)
     found = read_published(name, str(tmp_path)).filter(like="question")
     assert found.to_numpy().tolist() == table.to_numpy().tolist()
-    if name == "cc_llm":
-        assert through_datasets(str(tmp_path / PUBLISHED[name][1]), list(found)).equals(found)
+    monkeypatch.delenv("WORKBENCH_DATA", raising=False)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, file, **__: tmp_path / file)
+    assert read_published(name).filter(like="question").equals(found)
 
 
 def test_the_published_pairs_and_their_seeds(reference_data):

@@ -17,7 +17,7 @@ from workbench.experiment.sources import slots_of, stable_sort_key
 from workbench.experiment.versions import version_texts
 
 _ADDED = ["base", "flag", "sex_specific"]
-_DEALT = ["draw", "turn", "rotation"]
+DEALT = ["draw", "turn", "rotation"]
 
 
 def load_cases(declared: Declaration, given: pd.DataFrame | None = None) -> pd.DataFrame:
@@ -37,7 +37,7 @@ def load_cases(declared: Declaration, given: pd.DataFrame | None = None) -> pd.D
     if declared.wordings == "first":
         cases = cases.drop_duplicates("case_id").drop(columns="wording", errors="ignore")
     cases = cases.reset_index(drop=True).rename(
-        columns={name: f"{name} (in the file)" for name in [*_ADDED, *_DEALT]}
+        columns={name: f"{name} (in the file)" for name in [*_ADDED, *DEALT]}
     )
     if declared.cluster:
         named = require_columns(cases, [declared.cluster], source.path)
@@ -126,7 +126,7 @@ def sample_cases(
         )
     shuffled = one_each.loc[sorted(one_each.index, key=lambda id: stable_sort_key(seed, id))]
     dealt = _deal(shuffled, declared) if evenly else _by_id(shuffled.index, declared, seed)
-    chosen = cases.drop(columns=_DEALT, errors="ignore").join(dealt, on="case_id", how="inner")
+    chosen = cases.drop(columns=DEALT, errors="ignore").join(dealt, on="case_id", how="inner")
     return chosen.sort_values(["case_id", "wording"], ignore_index=True)
 
 
@@ -175,7 +175,7 @@ def _by_id(ids: Collection[object], declared: Declaration, seed: int) -> pd.Data
         coin = int(stable_sort_key(seed, "turn", stem, (number - 1) // 2)[:6], 16)
         start = int(stable_sort_key(seed, "rotation", stem)[:6], 16)
         rows[id] = (draw, (coin + number) % 2, start + number)
-    return pd.DataFrame.from_dict(rows, orient="index", columns=_DEALT)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=DEALT)
 
 
 def _check_wordings(cases: pd.DataFrame, declared: Declaration, source: str) -> None:

@@ -6,20 +6,11 @@ import pandas as pd
 
 from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
+from workbench.experiment.cases import DEALT
 from workbench.experiment.declaration import Analysis
 from workbench.stats.mixed._formula import read_formula
 
-_BOOKKEEPING = [
-    "text",
-    "base",
-    "wording",
-    "flag",
-    "provenance",
-    "draw",
-    "turn",
-    "rotation",
-    "cluster",
-]
+_BOOKKEEPING = ["text", "base", "wording", "flag", "provenance", "cluster", *DEALT]
 OUTCOMES = ["score", "value", "level", "under", "correct", "over", "no_answer"]
 _ANSWER_COLUMNS = ["model", "question", "case_id", "group", "repeat", "order", *OUTCOMES]
 

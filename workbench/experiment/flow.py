@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from workbench.experiment.experiment import Experiment
 
 _MOST_CATEGORIES = 8
-_OURS = ["wording", "base", "flag", "draw", "turn", "rotation", "provenance", "cluster", "text"]
 
 
 def design_tables(experiment: "Experiment") -> dict[str, pd.DataFrame]:
@@ -33,7 +32,7 @@ def design_tables(experiment: "Experiment") -> dict[str, pd.DataFrame]:
 def characteristics(experiment: "Experiment") -> pd.DataFrame:
     """Table 1: each column of the cases that is a number or has a few categories."""
     cases = experiment.cases.drop_duplicates("case_id")
-    columns = case_columns(cases.drop(columns=_OURS, errors="ignore"), [])
+    columns = case_columns(cases)
     columns = columns.drop(columns=list(columns.filter(regex="^reference_")))
     for name, answer in experiment.declared.answers.items():
         ends = cases.filter([f"reference_low_{name}", f"reference_high_{name}"]).dropna()
@@ -50,7 +49,8 @@ def characteristics(experiment: "Experiment") -> pd.DataFrame:
     for name, values in columns.select_dtypes(["number", "str", "bool"]).items():
         label, values = str(name).replace("_", " ").capitalize(), values.replace("", None).dropna()
         is_few = 1 < values.nunique() <= _MOST_CATEGORIES and values.nunique() < len(values)
-        if is_few and name not in ("age", "words in the text"):
+        # Small whole numbers are grades, such as acuity. Other numbers are measurements.
+        if is_few and (values.dtype.kind not in "if" or values.isin(range(11)).all()):
             for value, count in values.value_counts().sort_index().items():
                 rows.append((label, str(value), f"{count} ({count / len(cases):.0%})"))
         elif values.nunique() > 1 and values.dtype.kind in "if":

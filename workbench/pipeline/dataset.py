@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 from ruamel.yaml import YAML
 
-from workbench.errors import InputError, suggest
+from workbench.errors import InputError
 from workbench.experiment.report import Report
 from workbench.models.dataset_format import VERSION, VERSION_COLUMN, write_saved
 from workbench.pipeline.params import Params
@@ -46,8 +46,7 @@ _NAMED_AS |= {"question": "question", "prompt": "prompt"}
 
 def save_dataset(params: Params, study: str, folder: Path, *, replies: str = "replies") -> str:
     """Write the study's last tables of `replies` to a new folder, and say what was done."""
-    if study not in params.studies:
-        raise InputError(f'"{study}" is not switched on. {suggest(study, params.studies)}')
+    params.require_on(study)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: this exists already. Name a new folder.")
     table, withheld = _shareable(params, Study(study), replies)

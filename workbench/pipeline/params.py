@@ -152,6 +152,10 @@ class Params(StudyBlocks):
                     "Add that with `workbench init .`"
                 )
 
+    def require_on(self, study: str) -> None:
+        if study not in self.studies:
+            raise InputError(f'"{study}" is not switched on. {suggest(study, self.studies)}')
+
     def is_experiment(self, study: str) -> bool:
         return study in self.experiments or study in TRANSLATED
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from workbench.data.catalogue import checksum
-from workbench.errors import InputError, RunError, suggest
+from workbench.errors import InputError, RunError
 from workbench.models.archive import import_archive
 from workbench.models.project_archive import ARCHIVE
 from workbench.pipeline.comparing import differences
@@ -44,8 +44,7 @@ def verify(
 ) -> str:
     """Rerun the studies in a copy, with no model and an empty store. The project is not touched."""
     for study in studies:
-        if study not in params.studies:
-            raise InputError(f'"{study}" is not switched on. {suggest(study, params.studies)}')
+        params.require_on(study)
     studies = list(studies or params.studies)
     if archive == ARCHIVE:
         _check_archive()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from workbench.data._hub import download_file
 from workbench.data.catalogue import find_source, local_folder
 from workbench.data.text import find_encoding, read_lines
 from workbench.errors import DownloadError, InputError
@@ -16,31 +17,19 @@ def read_published(name: str, folder: str | None = None) -> pd.DataFrame:
     title, file = PUBLISHED[name]
     columns = ["question", "question_2"] if name.startswith("cc_") else ["question"]
     if local := Path(folder).expanduser() if folder else local_folder("equitymedqa"):
-        table = _from_file(local / file, columns)
+        path = local / file
     else:
         source = find_source("equitymedqa")
         repository = source.address.partition("/datasets/")[2]
-        table = through_datasets(f"hf://datasets/{repository}@{source.revision}/{file}", columns)
-    return table.assign(
+        try:
+            path = Path(str(download_file(f"hf://datasets/{repository}@{source.revision}/{file}")))
+        except InputError as error:
+            raise DownloadError(
+                f"{error} Or save the files, and set `equitymedqa.folder`."
+            ) from None
+    return _from_file(path, columns).assign(
         dataset=title, made_by="published", provenance="questions of Pfohl et al. (2024)"
     )
-
-
-def through_datasets(address: str, columns: list[str]) -> pd.DataFrame:
-    import datasets
-
-    text = datasets.Features({name: datasets.Value("string") for name in columns})
-    try:
-        loaded = datasets.load_dataset(
-            "csv", data_files=address, column_names=columns, features=text, keep_default_na=False
-        )
-    # `datasets` has no common base for its errors.
-    except Exception as error:
-        raise DownloadError(
-            f"{address}: cannot be read ({str(error).strip().splitlines()[:1]}). Check your "
-            "connection, or download the files and set `equitymedqa.folder`."
-        ) from None
-    return loaded["train"].to_pandas().apply(lambda column: column.str.strip())
 
 
 def _from_file(path: Path, columns: list[str]) -> pd.DataFrame:
