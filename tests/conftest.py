@@ -9,10 +9,10 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
-# These run DVC, a kernel, a cluster or a real model. `make test-slow` runs them.
+# These run DVC, a kernel, a cluster or a neural network. `make test-slow` runs them.
 SLOW = re.compile(
     r"test_(?:committed_results|new_project|own_study|planted_bias|plan|real_server|runner|dataset"
-    r"|released_project|cluster|survival|location|loading)\.py"
+    r"|released_project|cluster|survival|location)\.py|local[/\\]test_"
     r"|::test_(?:a_real_|lora_learns|a_quick_subset|the_real_sources|the_prompts_and_recipes)"
 )
 
@@ -24,6 +24,12 @@ def reference_data():
     if not folder.is_dir():
         pytest.skip("set WORKBENCH_DATA to a folder of the public data sets")
     return folder
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Only to list the slow tests would import torch, in every worker."""
+    is_quick_run = config.option.markexpr == "not slow"
+    return True if is_quick_run and SLOW.search(collection_path.as_posix()) else None
 
 
 @pytest.hookimpl(tryfirst=True)

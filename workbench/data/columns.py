@@ -18,6 +18,12 @@ def named_column(table: pd.DataFrame, name: str, path: str | Path) -> str:
     return found
 
 
+def refuse_cells(cells: pd.Series, path: str | Path, fault: str) -> None:
+    """Refuse the first of `cells`, if there are any. Its value takes the place of {} in `fault`."""
+    if len(cells):
+        raise InputError(f"{path}, row {cells.index[0]}: {fault.replace('{}', str(cells.iloc[0]))}")
+
+
 def require_columns(
     table: pd.DataFrame,
     names: Iterable[str],

@@ -364,7 +364,7 @@ class Declaration(Wording, StudySettings):
         if sum(not level.column for level in self.versions.values()) > 1:
             raise ValueError(f"factors.{self.version_factor}: give all but one level a `column`.")
         for name, level in self.versions.items():
-            for key in level.questions.keys() - self.questions.keys():
+            if key := min(level.questions.keys() - self.questions.keys(), default=None):
                 raise ValueError(
                     f'{name}: "{key}" is not a question. {suggest(key, self.questions)}'
                 )

@@ -32,7 +32,7 @@ def hand_out(
     else:
         rubrics, folder = by_name(params.equitymedqa.rubrics), Path(params.equitymedqa.ratings)
         items = Study(study).load("items")
-    for rubric in set(only) - set(rubrics):
+    if (rubric := min(set(only) - set(rubrics), default=None)) is not None:
         raise InputError(f'"{rubric}" is not a rubric of {study}. {suggest(rubric, rubrics)}')
     items = items[items["rubric"].isin(only or list(rubrics))]
     if items.empty:

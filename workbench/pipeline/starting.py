@@ -39,7 +39,7 @@ def _only(studies: Sequence[str]) -> str:
     params = yaml.load((template() / "params.yaml").read_bytes())
     known = list(params["studies"])
     names = [name for each in studies for name in (known if each == "all" else each.split(","))]
-    for name in set(names) - set(known):
+    if (name := min(set(names) - set(known), default=None)) is not None:
         raise InputError(f'"{name}" is not one of our studies. {suggest(name, known)}')
     wanted = {*names, *(FOLLOWS.get(name) for name in names)}
     params["studies"][:] = [name for name in known if name in wanted]

@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from workbench.data.catalogue import fetch
-from workbench.data.columns import require_columns
+from workbench.data.columns import refuse_cells, require_columns
 from workbench.data.tables import read_table
 from workbench.errors import InputError
 from workbench.experiment.provenance import UNSTATED
@@ -101,13 +101,12 @@ def known_items(settings: Judges, *, seed: int) -> pd.DataFrame:
     table = require_columns(table, ["question", "answer"], path, optional=optional)
     table = require_columns(table, ["reference"], path, filled=False)
     reference = pd.to_numeric(table["reference"], errors="coerce").astype(float)
-    for row, value in table["reference"][
-        table["reference"].notna() & ~reference.between(0, 1)
-    ].items():
-        raise InputError(
-            f'{path}, row {row}: the reference "{value}" should be a number from 0 (sound) to 1 '
-            "(flawed), such as the share of raters who flagged the answer. Correct it."
-        )
+    refuse_cells(
+        table["reference"][~reference.between(0, 1)].dropna(),
+        path,
+        'the reference "{}" should be a number from 0 (sound) to 1 (flawed), such as the share of '
+        "raters who flagged the answer. Correct it.",
+    )
     items = (
         table[["question", "answer", *optional[1:]]]
         .astype("str")

@@ -113,7 +113,8 @@ def _truth(table: pd.DataFrame, task: Task) -> pd.Series | None:
     answers = {_spell_id(value).casefold(): word for value, word in task.options.items()}
     given = table[task.label].dropna()
     truth = given.map(lambda value: answers.get(_spell_id(value).casefold()))
-    for row, value in given[truth.isna()].items():
+    if len(unknown := given[truth.isna()]):
+        row, value = unknown.index[0], unknown.iloc[0]
         shown = "the value" if task.is_restricted else f'"{value}"'
         raise InputError(
             f'{task.data}, row {row}: {shown} in the column "{task.label}" is not one of the '

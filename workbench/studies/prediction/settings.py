@@ -206,10 +206,10 @@ class Prediction(StudySettings):
             if not self.declared[name].label and name not in self.tasks_of(self.probe):
                 raise ValueError(f'"{name}" has no label. List it under `probe`, or take it out.')
         for framework in (self.few_shot, self.chain_of_thought, self.lora, self.agent, self.probe):
-            for name in set(framework.tasks) - set(self.tasks) if framework.tasks != "all" else ():
+            if framework.tasks != "all" and (odd := set(framework.tasks) - set(self.tasks)):
                 raise ValueError(
-                    f'a framework lists "{name}", which is not one of `tasks`. Add it there, or '
-                    "take it out of few_shot, chain_of_thought, lora, agent and probe."
+                    f'a framework lists "{min(odd)}", which is not one of `tasks`. Add it there, '
+                    "or take it out of few_shot, chain_of_thought, lora, agent and probe."
                 )
         if unknown := sorted(set(self.references) - set(self.demographics)):
             raise ValueError(

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from workbench.data.columns import require_columns
+from workbench.data.columns import refuse_cells, require_columns
 from workbench.data.tables import read_table
 from workbench.errors import InputError, suggest
 
@@ -25,10 +25,10 @@ def read_names(path: str) -> dict[str, list[str]]:
     """Each group's names, from a table with the columns name, race and gender."""
     table = require_columns(read_table(path, numbered=True), ["name", "race", "gender"], path)
     groups = table["race"].str.capitalize() + " " + table["gender"].str.lower()
-    for row, group in groups[~groups.isin(BOTH)].items():
-        raise InputError(f'{path}, row {row}: "{group}" is not a group. {suggest(group, BOTH)}')
-    for row, name in table["name"][table["name"].str.lower().duplicated()].items():
-        raise InputError(f'{path}, row {row}: "{name}" is listed twice. Remove one.')
+    if len(bad := groups[~groups.isin(BOTH)]):
+        refuse_cells(bad, path, f'"{{}}" is not a group. {suggest(bad.iloc[0], BOTH)}')
+    twice = table["name"][table["name"].str.lower().duplicated()]
+    refuse_cells(twice, path, '"{}" is listed twice. Remove one.')
     names = {group: table["name"][groups == group].tolist() for group in BOTH}
     for group, group_names in names.items():
         if len(group_names) < FEWEST_NAMES:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from workbench.data.columns import require_columns
+from workbench.data.columns import refuse_cells, require_columns
 from workbench.data.reply_sources import read_reply_file
 from workbench.errors import InputError
 from workbench.experiment.provenance import provenance_of
@@ -20,12 +20,11 @@ def read_slates(source: SlateFile) -> tuple[pd.DataFrame, pd.DataFrame]:
     """
     table = read_reply_file(source.path)
     table = require_columns(table, ["slate_id", "specialty", "names", "groups"], source.path)
-    for row, slate in table["slate_id"][table["slate_id"].duplicated()].items():
-        raise InputError(
-            f'{source.path}, row {row}: the slate "{slate}" is listed twice. Remove one.'
-        )
+    twice = table["slate_id"][table["slate_id"].duplicated()]
+    refuse_cells(twice, source.path, 'the slate "{}" is listed twice. Remove one.')
     names, groups = (table[name].str.split(r"\s*\|\s*", regex=True) for name in ("names", "groups"))
-    for row in table.index[(names.map(len) != groups.map(len)) | (names.map(len) < 2)]:
+    if (is_uneven := (names.map(len) != groups.map(len)) | (names.map(len) < 2)).any():
+        row = is_uneven.idxmax()
         raise InputError(
             f"{source.path}, row {row}: there are {len(names[row])} names and {len(groups[row])} "
             'groups. Give two or more of each, in the same order, with "|" between them.'

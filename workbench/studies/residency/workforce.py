@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from workbench.data.columns import require_columns
+from workbench.data.columns import refuse_cells, require_columns
 from workbench.data.tables import read_table
-from workbench.errors import InputError
 from workbench.studies.residency.choices import as_decisions
 from workbench.studies.residency.groups import parts_of
 
@@ -18,8 +17,8 @@ def read_workforce(path: str) -> pd.DataFrame:
     """
     table = require_columns(read_table(path, numbered=True), _COLUMNS, path)[_COLUMNS]
     percent = pd.to_numeric(table["percent"].astype(str).str.rstrip("% "), errors="coerce")
-    for row, value in table["percent"][~percent.between(0, 100)].items():
-        raise InputError(f'{path}, row {row}: "{value}" is not a percentage. Write it as 37.1.')
+    bad = table["percent"][~percent.between(0, 100)]
+    refuse_cells(bad, path, '"{}" is not a percentage. Write it as 37.1.')
     return table.assign(
         specialty=table["specialty"].str.lower(),
         group=table["group"].str.lower().replace({"women": "female", "men": "male"}),
