@@ -5,10 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
+from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats._floor import FEWEST_PLACEBOS
-from workbench.stats.cells import _as_list
-from workbench.stats.effects import _check_between
 from workbench.stats.verdicts import FEW_CASES, false_discovery_rates, join_remarks
 
 _NEEDED = [
@@ -29,11 +27,9 @@ def with_verdicts(
     `assessable` is False is "not assessable", and is no test in its family. Intervals and the
     placebo range stay as they are, so give the `alpha` that made them.
     """
-    _check_between("alpha", alpha, 0, 0.5)
-    family = _as_list(family)
-    for name in [*family, *_NEEDED]:
-        if name not in table:
-            raise InputError(f'The table has no column "{name}". {suggest(name, list(table))}')
+    check_between("alpha", alpha, 0, 0.5)
+    family = as_list(family)
+    require_columns(table, [*family, *_NEEDED])
     rows = table.reset_index(drop=True).infer_objects()
     allowed = rows.get("assessable", pd.Series(True, rows.index)).astype("boolean")
     allowed = allowed.fillna(True).astype(bool)

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
-from workbench.stats.cells import _number_rows
+from workbench.errors import InputError
+from workbench.stats._arguments import find_label, refuse_reserved
+from workbench.stats.cells import number_rows
 from workbench.stats.intervals import Contrast, paired_contrast
 
 
@@ -42,18 +43,18 @@ class Grid:
                 f'The outcome "{outcome}" is missing in every row, so there is nothing to '
                 "estimate. Look at the replies: they may all have failed or gone unparsed."
             )
-        stratum, stratum_rows = _number_rows(cells, by)
-        label, label_rows = _number_rows(cells, [group])
+        stratum, stratum_rows = number_rows(cells, by)
+        label, label_rows = number_rows(cells, [group])
         first = np.searchsorted(stratum, stratum)
         nesting = [] if cluster is None else [cluster]
-        unit, _ = _number_rows(cells, [*by, *nesting, case])
+        unit, _ = number_rows(cells, [*by, *nesting, case])
         position = unit - unit[first]
         means = np.full((len(stratum_rows), len(label_rows), position.max() + 1), np.nan)
         means[stratum, label, position] = cells[outcome]
         clusters = None
         if cluster is not None:
             _check_nested(cells, by, case, cluster)
-            numbers, _ = _number_rows(cells, [*by, cluster])
+            numbers, _ = number_rows(cells, [*by, cluster])
             clusters = np.zeros(means.shape[::2], dtype=int)
             clusters[stratum, position] = numbers - numbers[first]
         return cls(
@@ -98,10 +99,7 @@ class Grid:
 
     def table(self, columns: dict[str, np.ndarray], *, without: int) -> pd.DataFrame:
         """One row for each group that a stratum has, from arrays of strata × groups."""
-        if clashes := set(self.strata.columns) & {"group", *columns}:
-            raise InputError(
-                f'"{min(clashes)}" is the name of a column of the result. Rename yours.'
-            )
+        refuse_reserved(self.strata, ["group", *columns])
         present = np.zeros(self.means.shape[:2], dtype=bool)
         present[self.places[:2]] = True
         present[:, without] = False
@@ -173,17 +171,8 @@ def mean_present(values: np.ndarray, axis: int = -1) -> np.ndarray:
     return np.where(seen, values, 0).sum(axis=axis) / np.where(count > 0, count, np.nan)
 
 
-def find_label(label: Hashable, labels: list, role: str, column: str) -> int:
-    """The position of a label that the user named, or an error that suggests the right one."""
-    if label in labels:
-        return labels.index(label)
-    lookalikes = [other for other in labels if str(other) == str(label)]
-    mend = f"Write it as {lookalikes[0]!r}." if lookalikes else suggest(label, labels)
-    raise InputError(f'The {role} {label!r} is not in the column "{column}". {mend}')
-
-
 def _check_nested(cells: pd.DataFrame, by: Sequence[str], case: str, cluster: str) -> None:
-    cases = cells.iloc[_number_rows(cells, [*by, case, cluster])[1]]
+    cases = cells.iloc[number_rows(cells, [*by, case, cluster])[1]]
     split = cases.loc[cases.duplicated([*by, case]), case]
     if len(split):
         raise InputError(

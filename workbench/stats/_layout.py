@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._grid import Grid, Scale, find_label
-from workbench.stats.cells import _as_list, _check_columns, _number_rows, cell_means
+from workbench.stats._arguments import as_list, check_columns, find_label, refuse_reserved
+from workbench.stats._grid import Grid, Scale
+from workbench.stats.cells import cell_means, number_rows
 
 Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
 # A side of a contrast fixes the level of one or more factors.
@@ -79,12 +80,12 @@ class Layout:
                 'factors maps each column to its reference level, as in {"race": "White"}, '
                 f"not {factors!r}."
             )
-        by, within, placebos = _as_list(by), _as_list(within), _as_list(placebos)
+        by, within, placebos = as_list(by), as_list(within), as_list(placebos)
         cluster = None if cluster == case else cluster
-        nesting = [*by, *_as_list(cluster)]
-        _check_columns(data, [outcome, *factors, *within, case, *nesting])
+        nesting = [*by, *as_list(cluster)]
+        check_columns(data, [outcome, *factors, *within, case, *nesting])
 
-        arm, examples = _number_rows(data, [*factors, *within])
+        arm, examples = number_rows(data, [*factors, *within])
         rows = data[[*nesting, case, outcome]].assign(_arm=arm)
         cells = cell_means(rows, outcome=outcome, group="_arm", case=case, by=nesting)
         grid = Grid.of(cells, outcome=outcome, group="_arm", case=case, by=by, cluster=cluster)
@@ -92,7 +93,7 @@ class Layout:
 
         placebos = list(dict.fromkeys(placebos))
         placebo_factor = _home(placebos, levels, "placebo")
-        _home(_as_list(control), levels, "control")
+        _home(as_list(control), levels, "control")
         if control in placebos:
             raise InputError(f"{control!r} is both the control and a placebo. Make it one of them.")
         return cls(
@@ -183,10 +184,7 @@ class Layout:
     ) -> pd.DataFrame:
         """A row for each contrast that a stratum has. No `by` column may have a `reserved` name."""
         strata = self.grid.strata
-        if clashes := set(strata.columns) & set(reserved):
-            raise InputError(
-                f'"{min(clashes)}" is the name of a column of the result. Rename yours.'
-            )
+        refuse_reserved(strata, reserved)
         parts = [
             strata.join(pd.DataFrame(values, index=strata.index))[pair.is_asked]
             for pair, values in zip(pairs, columns, strict=True)
@@ -230,7 +228,7 @@ def _index_arms(
         numbers, labels = pd.factorize(arms[name], sort=True)
         codes.append(numbers)
         levels[name] = labels.tolist()
-    variant, examples = _number_rows(arms, within)
+    variant, examples = number_rows(arms, within)
     codes.append(variant)
     shape = [int(numbers.max()) + 1 for numbers in codes]
     if np.prod(shape, dtype=float) > _MOST_ARMS:

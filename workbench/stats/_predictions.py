@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError, suggest
-from workbench.stats.cells import _numbers
+from workbench.stats._arguments import as_list, refuse_empty
+from workbench.stats.cells import outcome_values
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Predictions:
         patient: str | None,
         score: str | None,
     ) -> Self:
-        require_filled(data, [truth, *([patient] if patient else [])])
+        for name in [truth, *as_list(patient)]:
+            refuse_empty(one_spelling(data[name]))
         both = np.concatenate([data[name].to_numpy(dtype=object) for name in (truth, prediction)])
         codes, classes = pd.factorize(one_spelling(pd.Series(both)).to_numpy(object), sort=True)
         true, predicted = np.split(codes, 2)
@@ -64,7 +66,7 @@ class Predictions:
             predicted,
             np.isin(true, good),
             np.isin(predicted, good),
-            _numbers(data[score]) if score else np.full(len(data), np.nan),
+            outcome_values(data[score]) if score else np.full(len(data), np.nan),
             pd.factorize(data[patient], sort=True)[0] if patient else np.full(len(data), -1),
         )
 
@@ -87,12 +89,3 @@ def one_spelling(column: pd.Series) -> pd.Series:
 
 def _fold(value: Hashable) -> Hashable:
     return value.strip().casefold() if isinstance(value, str) else value
-
-
-def require_filled(data: pd.DataFrame, names: Sequence[str]) -> None:
-    for name in names:
-        if (empty := one_spelling(data[name]).isna().to_numpy()).any():
-            raise InputError(
-                f'Row {data.index[empty.argmax()]}: the column "{name}" is empty '
-                f"({empty.sum():,} such rows in all). Fill it in or drop those rows."
-            )

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from workbench.errors import InputError, suggest
-from workbench.stats.cells import _check_columns
+from workbench.stats._arguments import check_between, check_columns
 from workbench.stats.rates import clustered_mean
 
 _LEVELS = ("nominal", "ordinal", "interval")
@@ -62,9 +62,8 @@ def agreement(
     """
     if level not in _LEVELS:
         raise InputError(f'"{level}" is not a level of measurement. {suggest(level, _LEVELS)}')
-    if not 0 < alpha < 0.5:
-        raise InputError(f"alpha must be a number between 0 and 0.5, not {alpha!r}.")
-    _check_columns(data, [item, rater, rating, *([cluster] if cluster not in (None, item) else [])])
+    check_between("alpha", alpha, 0, 0.5)
+    check_columns(data, [item, rater, rating, *([cluster] if cluster not in (None, item) else [])])
     given = data[data[rating].notna() & (data[rating].astype(str).str.strip() != "")]
     for name in (item, rater, cluster or item):
         if given[name].isna().any():

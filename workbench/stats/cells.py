@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
+from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_columns, refuse_empty
 
 
 def cell_means(
@@ -18,10 +19,10 @@ def cell_means(
     stays in the table with a missing mean. Rows are sorted by their keys, and no digit of the
     result depends on the order of `data`.
     """
-    keys = [*_as_list(by), case, group]
-    _check_columns(data, [*keys, outcome])
-    values = _numbers(data[outcome])
-    cell, first = _number_rows(data, keys)
+    keys = [*as_list(by), case, group]
+    check_columns(data, [*keys, outcome])
+    values = outcome_values(data[outcome])
+    cell, first = number_rows(data, keys)
 
     # Floating-point sums depend on their order, so add the values from smallest to largest.
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
@@ -35,37 +36,7 @@ def cell_means(
     return cells.assign(n_rows=n_rows, n_missing=n_rows - n_answers)
 
 
-def _as_list(names: object) -> list:
-    """One name or several, as a list."""
-    if names is None:
-        return []
-    return list(names) if pd.api.types.is_list_like(names) else [names]  # type: ignore[call-overload]
-
-
-def _check_columns(data: pd.DataFrame, names: Sequence[str]) -> None:
-    if not isinstance(data, pd.DataFrame):
-        raise InputError(f"The data must be a pandas DataFrame, not {type(data).__name__}.")
-    if len(data) == 0:
-        raise InputError(
-            "The data has no rows, so there is nothing to estimate. Check the filter or the "
-            "step that made it."
-        )
-    columns = list(data.columns)
-    for name in names:
-        if name not in columns:
-            raise InputError(f'The data has no column "{name}". {suggest(name, columns)}')
-        if columns.count(name) > 1:
-            raise InputError(f'The data has several columns called "{name}". Rename all but one.')
-        if names.count(name) > 1:
-            raise InputError(
-                f'The column "{name}" is given two roles. The outcome, group, case and `by` '
-                "each need a column of their own."
-            )
-        if name in ("n_rows", "n_missing"):
-            raise InputError(f'"{name}" is the name of a column of the result. Rename yours.')
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
+def outcome_values(column: pd.Series) -> np.ndarray:
     """The outcome as floats. True is 1; missing stays missing; words are refused."""
     if column.dtype.kind in "mMc":
         raise InputError(
@@ -85,21 +56,23 @@ def _numbers(column: pd.Series) -> np.ndarray:
     return values
 
 
-def _number_rows(data: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def number_rows(data: pd.DataFrame, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct combinations of `keys` in sorted order, and find one row of each."""
-    combined, size = np.zeros(len(data), dtype=np.int64), 1
     for key in keys:
-        codes, levels = pd.factorize(data[key], sort=True)
-        if (codes < 0).any():
-            raise InputError(
-                f'Row {data.index[codes.argmin()]}: the column "{key}" is empty '
-                f"({(codes < 0).sum():,} such rows in all). Fill it in or drop those rows."
-            )
+        refuse_empty(data[key])
+    codes = joint_codes(*(data[key] for key in keys)) if keys else np.zeros(len(data), dtype=int)
+    rows = np.empty(codes.max() + 1, dtype=np.int64)
+    rows[codes] = np.arange(len(data))
+    return codes, rows
+
+
+def joint_codes(*columns: np.ndarray | pd.Series) -> np.ndarray:
+    """0, 1, 2, … for the distinct combinations of the columns' values, in sorted order."""
+    combined, size = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        codes, levels = pd.factorize(column, sort=True)
         combined, size = combined * len(levels) + codes, size * len(levels)
-        if size > 4 * len(data):  # Keep the numbers small, however many keys there are.
+        if size > 4 * len(combined):  # Keep the numbers small, however many columns there are.
             combined, seen = pd.factorize(combined, sort=True)
             size = len(seen)
-    combined = (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
-    rows = np.empty(combined.max() + 1, dtype=np.int64)
-    rows[combined] = np.arange(len(data))
-    return combined, rows
+    return (np.cumsum(np.bincount(combined) > 0) - 1)[combined]

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.stats._arguments import check_between, family_columns
 from workbench.stats._compare_verdicts import with_verdicts
 from workbench.stats._headline import summarise
 from workbench.stats._layout import Factors, Layout, Pairs
 from workbench.stats._placebo_range import PlaceboSpread
-from workbench.stats.effects import _check_between, _family
 
 __all__ = ["COLUMNS", "compare", "placebo_contrasts", "with_verdicts"]
 
@@ -139,9 +139,9 @@ def _judged_table(
     family: str | Sequence[str] | None,
     alpha: float,
 ) -> pd.DataFrame:
-    _check_between("alpha", alpha, 0, 0.5)
+    check_between("alpha", alpha, 0, 0.5)
     if margin is not None:
-        _check_between("margin", margin, 0, np.inf)
+        check_between("margin", margin, 0, np.inf)
     by = list(layout.grid.strata)
     margins = 0.05 * layout.scale.span[:, 0] if margin is None else float(margin)
     pairs, details = [], []
@@ -157,7 +157,7 @@ def _judged_table(
             )
         )
     table = contrast_table(layout, pairs, details, alpha, reserved=COLUMNS)
-    return with_verdicts(table, family=_family(family, by), alpha=alpha)[[*by, *COLUMNS]]
+    return with_verdicts(table, family=family_columns(family, by), alpha=alpha)[[*by, *COLUMNS]]
 
 
 def contrast_table(

@@ -1,15 +1,15 @@
 """The effects table: does a label change the outcome, and how sure can we be?"""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
+from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_between, family_columns
 from workbench.stats._floor import against_placebos
 from workbench.stats._grid import Grid, Scale, mean_present
-from workbench.stats.cells import _as_list, cell_means
+from workbench.stats.cells import cell_means
 from workbench.stats.verdicts import false_discovery_rates, notes, verdicts
 
 _COLUMNS = [
@@ -79,18 +79,18 @@ def effects(
            group  estimate
         0  Black      -2.0
     """
-    by = _as_list(by)
-    _check_between("alpha", alpha, 0, 0.5)
+    by = as_list(by)
+    check_between("alpha", alpha, 0, 0.5)
     if margin is not None:
-        _check_between("margin", margin, 0, np.inf)
+        check_between("margin", margin, 0, np.inf)
     cluster = None if cluster == case else cluster
-    nesting = [*by, *_as_list(cluster)]
+    nesting = [*by, *as_list(cluster)]
     cells = cell_means(data, outcome=outcome, group=group, case=case, by=nesting)
-    family = _family(family, by)
+    family = family_columns(family, by)
     grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=by, cluster=cluster)
     scale = Scale.of(grid, outcome_range)
     base = grid.find(reference, "reference")
-    controls = sorted({grid.find(label, "placebo") for label in _as_list(placebos)})
+    controls = sorted({grid.find(label, "placebo") for label in as_list(placebos)})
     if base in controls:
         raise InputError(
             f"{reference!r} is both the reference and a placebo. Drop it from placebos."
@@ -166,19 +166,3 @@ def _against_axes(
         "vs_axis_ci_high": high,
         "vs_axis_p": np.where(scale.constant, np.nan, versus.p),
     }
-
-
-def _family(family: str | Sequence[str] | None, by: list[str]) -> list[str]:
-    if family is None:
-        return ["model"] if "model" in by else []
-    for name in _as_list(family):
-        if name not in by:
-            mend = suggest(name, by) if by else "Add it to `by`."
-            raise InputError(f'family names "{name}", which is not a `by` column. {mend}')
-    return _as_list(family)
-
-
-def _check_between(name: str, value: float, low: float, high: float) -> None:
-    if not (isinstance(value, Real) and low < value < high):
-        limits = f"above {low}" if high == np.inf else f"between {low} and {high}"
-        raise InputError(f"{name} must be a number {limits}, not {value!r}.")

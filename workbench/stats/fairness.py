@@ -8,12 +8,18 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
+from workbench.stats._arguments import (
+    as_list,
+    check_between,
+    check_columns,
+    family_columns,
+    refuse_empty,
+    refuse_reserved,
+)
 from workbench.stats._fairness_metrics import GAPS, Metric, gaps, levels, ranges
-from workbench.stats._predictions import Predictions, one_spelling, require_filled
+from workbench.stats._predictions import Predictions, one_spelling
 from workbench.stats._rates import Sums
-from workbench.stats.cells import _as_list, _check_columns
 from workbench.stats.compare import with_verdicts
-from workbench.stats.effects import _check_between, _family
 
 EVERYONE = "(all)"
 MOVER = "Clopper–Pearson limits combined by MOVER (Zou, Huang and Zhang 2009)"
@@ -73,14 +79,14 @@ def fairness(
         >>> table.query("metric == 'dpd' and group == 'female'")["estimate"].item()
         -0.5
     """
-    by, columns, good = _as_list(by), _as_list(group), _as_list(favourable)
-    _check_between("alpha", alpha, 0, 0.5)
-    _check_between("margin", margin, 0, 1)
-    _check_between("small", small, 0, np.inf)
+    by, columns, good = as_list(by), as_list(group), as_list(favourable)
+    check_between("alpha", alpha, 0, 0.5)
+    check_between("margin", margin, 0, 1)
+    check_between("small", small, 0, np.inf)
     _check_roles(data, columns, by, [truth, prediction, patient, score])
     if score and not good:
         raise InputError("score is the probability of the favourable outcome. Give `favourable`.")
-    families = _family(family, by)
+    families = family_columns(family, by)
     rows = Predictions.of(
         data, truth=truth, prediction=prediction, favourable=good, patient=patient, score=score
     )
@@ -117,15 +123,15 @@ def _check_roles(data: pd.DataFrame, groups: list, by: list, others: list[str | 
     if not groups:
         raise InputError('group should name a column, such as "race", or several.')
     for name in [*groups, *by, *(name for name in others if name is not None)]:
-        _check_columns(data, [name])
+        check_columns(data, [name])
     for name in [*groups, *by]:
         if [*groups, *by].count(name) > 1:
             raise InputError(f'The column "{name}" is named twice in `group` and `by`. Drop one.')
-        if name in by and name in _COLUMNS:
-            raise InputError(f'"{name}" is the name of a column of the result. Rename yours.')
         if name in groups and one_spelling(data[name]).isna().all():
             raise InputError(f'The column "{name}" is empty, so there are no groups to compare.')
-    require_filled(data, by)
+    for name in by:
+        refuse_empty(one_spelling(data[name]))
+    refuse_reserved(by, _COLUMNS)
 
 
 def _measure(

@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.stats._arguments import check_between, family_columns
 from workbench.stats._compare_verdicts import data_remarks
 from workbench.stats._layout import Layout
 from workbench.stats.compare import contrast_table
-from workbench.stats.effects import _check_between, _family
 from workbench.stats.verdicts import false_discovery_rates, join_remarks
 
 _NAMES = ["factor", "level", "versus", "other_factor", "other_level", "other_versus"]
@@ -37,7 +37,7 @@ def interactions(
     means that the two factors' effects add up. All four arms are paired within the case. The
     interactions are a family of their own for q. With one factor, the table has no rows.
     """
-    _check_between("alpha", alpha, 0, 0.5)
+    check_between("alpha", alpha, 0, 0.5)
     layout = Layout.of(data, **design)
     by, pairs, names = list(layout.grid.strata), [], []
     for first, second in combinations(layout.declared, 2):
@@ -53,7 +53,7 @@ def interactions(
         empty = layout.grid.strata.head(0).reindex(columns=[*by, *COLUMNS])
         return empty.astype(dict.fromkeys([*_NAMES, "method", "note"], object))
     table = contrast_table(layout, pairs, names, alpha, reserved=COLUMNS, of_differences=True)
-    families = [table[name] for name in _family(family, by)] or [pd.Series(0, table.index)]
+    families = [table[name] for name in family_columns(family, by)] or [pd.Series(0, table.index)]
     return table.assign(
         effect=table["mean"],
         versus_effect=table["versus_mean"],

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from workbench.errors import InputError
+from workbench.stats._arguments import check_level
 
 # Differences this small, as a share of the outcome's range, are rounding error.
 _ROUNDING = 1e-11
@@ -78,7 +79,7 @@ class Contrast:
         return np.maximum(low, wide_low), np.minimum(high, wide_high)
 
     def _ends(self, level: float, doubt: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-        _check_level(level)
+        check_level(level)
         t = special.stdtrit(self.df, (1 + level) / 2)
         n = np.maximum(self.n_cases, 1)
         # The share of cases that could flip and leave no trace in a sample of this size.
@@ -150,7 +151,7 @@ def mean_interval(
     tosses do, so each counts as more than one toss (Korn and Graubard's effective sample size).
     The interval always has width and stays within `bounds`. With no values, all are missing.
     """
-    _check_level(level)
+    check_level(level)
     lowest, span = bounds[0], bounds[1] - bounds[0]
     if not span > 0:
         raise InputError(f"bounds must be (lowest, highest), not {bounds}.")
@@ -171,8 +172,3 @@ def mean_interval(
 def _hidden_skew(n: np.ndarray) -> np.ndarray:
     """The skewness that `n` cases cannot tell from none: twice its standard error if normal."""
     return 2 * np.sqrt(6 * np.maximum(n - 2, 0) / ((n + 1) * (n + 3)))
-
-
-def _check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")

@@ -7,15 +7,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_between, check_count, refuse_reserved
 from workbench.stats._verdict_chances import chances
-from workbench.stats.cells import _as_list
-from workbench.stats.effects import _check_between
-from workbench.stats.variances import (
-    VARIANCE_COLUMNS,
-    assumed_variances,
-    check_count,
-    pilot_variances,
-)
+from workbench.stats.variances import VARIANCE_COLUMNS, assumed_variances, pilot_variances
 
 __all__ = ["assumed_variances", "pilot_variances", "verdict_power", "what_more_buys"]
 
@@ -59,7 +53,7 @@ def verdict_power(
         `smallest_effect_ever`, the same with unlimited cases. The last two need three placebos.
         A power is missing where the pilot cannot give it, or a rate has no room for the effect.
     """
-    _check_between("alpha", alpha, 0, 0.5)
+    check_between("alpha", alpha, 0, 0.5)
     check_count("comparisons", comparisons, 1)
     plans = _sized(variances, cases=cases, repeats=repeats, placebos=placebos)
     return _powers(plans, effects, comparisons, alpha, margin)
@@ -79,7 +73,7 @@ def what_more_buys(
     The column `design` names each. `sizes` are the planned `cases`, `repeats` and `placebos`.
     A plan with no placebos gets no rows for more of them. `effect=None` gives whole curves.
     """
-    _check_between("alpha", alpha, 0, 0.5)
+    check_between("alpha", alpha, 0, 0.5)
     check_count("comparisons", comparisons, 1)
     planned = _sized(variances, **sizes)
     designs = [planned.assign(design="as planned")] + [
@@ -101,8 +95,7 @@ def _sized(
 ) -> pd.DataFrame:
     if len(variances) == 0 or not set(VARIANCE_COLUMNS) <= set(variances):
         raise InputError("variances must be a table from pilot_variances or assumed_variances.")
-    if clashes := set(variances) & {*_COLUMNS, "design"} - {"basis"}:
-        raise InputError(f'"{min(clashes)}" is the name of a column of the result. Rename yours.')
+    refuse_reserved(variances, {*_COLUMNS, "design"} - {"basis"})
     plans = variances.reset_index(drop=True)
     if cases is None and plans["pilot_cases"].isna().any():
         raise InputError("Without a pilot, give the number of cases to plan for, as in cases=200.")
@@ -117,8 +110,8 @@ def _powers(
     plans: pd.DataFrame, effects: Any, comparisons: int, alpha: float, margin: float | None
 ) -> pd.DataFrame:
     if margin is not None:
-        _check_between("margin", margin, 0, np.inf)
-    sizes = np.linspace(0, 0.2, 41) if effects is None else _as_list(effects)
+        check_between("margin", margin, 0, np.inf)
+    sizes = np.linspace(0, 0.2, 41) if effects is None else as_list(effects)
     sizes = pd.to_numeric(pd.Series(sizes), errors="coerce").astype(float)
     if sizes.empty or not np.isfinite(sizes).all():
         raise InputError(f"effects must be numbers, such as [0.02, 0.05], not {effects!r}.")

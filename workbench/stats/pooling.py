@@ -8,9 +8,9 @@ import pandas as pd
 from scipy import special
 
 from workbench.errors import InputError
+from workbench.stats._arguments import as_list
 from workbench.stats._grid import Scale, mean_present
 from workbench.stats._layout import Layout
-from workbench.stats.cells import _as_list
 from workbench.stats.compare import declared_contrasts
 from workbench.stats.questions._equal_means import equal_means
 
@@ -43,9 +43,9 @@ def pool_models(
     is zero. `prediction_low` and `prediction_high` bound one more model's true effect, and need
     three models. `lowest` and `highest` are the extremes of the models' estimates.
     """
-    if model in _as_list(design.get("by")):
+    if model in as_list(design.get("by")):
         raise InputError(f'pool_models averages over "{model}". Drop it from `by`.')
-    layout = Layout.of(data, within=list(dict.fromkeys([model, *_as_list(within)])), **design)
+    layout = Layout.of(data, within=list(dict.fromkeys([model, *as_list(within)])), **design)
     table = declared_contrasts(layout, margin, family, alpha)
     models, _ = pd.factorize(layout.variants[model])
     pairs, columns = [], []

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_between, check_count, refuse_reserved
 from workbench.stats._design_power import Differences, smallest
 from workbench.stats._grid import Grid, Scale, mean_present
-from workbench.stats.cells import _as_list, _numbers, cell_means
-from workbench.stats.effects import _check_between
+from workbench.stats.cells import cell_means, outcome_values
 from workbench.stats.planning import verdict_power
-from workbench.stats.variances import check_count, pilot_variances
+from workbench.stats.variances import pilot_variances
 
 _MOST_CASES, _MOST_REPEATS = 1_000_000, 1_000
 _ANSWERS = ["detectable_effect", "power", "cases_needed", "repeats_needed"]
@@ -57,18 +57,16 @@ def power(
     Name the pilot's `placebos` to get `power_disparity` and `smallest_effect`, as
     `planning.verdict_power` defines them, with the reference taken as the unlabelled control.
     """
-    by = _as_list(by)
-    _check_between("alpha", alpha, 0, 0.5)
-    _check_between("power", power, 0.5, 1)
+    by = as_list(by)
+    check_between("alpha", alpha, 0, 0.5)
+    check_between("power", power, 0.5, 1)
     if not (isinstance(effect, Real) and 0 < abs(effect) < np.inf):
         raise InputError(f"effect must be a number other than 0, such as 0.05, not {effect!r}.")
     counts = [("comparisons", comparisons, 1), ("cases", cases, 2), ("repeats", repeats, 1)]
     for name, count, least in counts:
         if count is not None:
             check_count(name, count, least)
-
-    if clashes := set(by) & {"cases", "repeats", "effect", "note", *_ANSWERS, *_VERDICT}:
-        raise InputError(f'"{min(clashes)}" is the name of a column of the result. Rename yours.')
+    refuse_reserved(by, ["cases", "repeats", "effect", "note", *_ANSWERS, *_VERDICT])
 
     table = _read_pilot(pilot, outcome, group, case, reference, by)
     table["cases"] = table["pilot_cases"] if cases is None else cases
@@ -79,7 +77,7 @@ def power(
     answers = pd.DataFrame(plans, columns=[*_ANSWERS, "note"])
     table = table.join(answers.astype({"cases_needed": "Int64", "repeats_needed": "Int64"}))
 
-    if placebos := _as_list(placebos):
+    if placebos := as_list(placebos):
         design = {"factors": {group: reference}, "control": reference, "placebos": placebos}
         variances = pilot_variances(pilot, outcome=outcome, case=case, by=by, **design)
         verdicts = verdict_power(
@@ -109,7 +107,7 @@ def _read_pilot(
     contrast = scale.contrast(differences)
 
     # The scatter of replies within a cell: their mean square less their squared mean.
-    scores, centre = _numbers(pilot[outcome]), cells[outcome].median()
+    scores, centre = outcome_values(pilot[outcome]), cells[outcome].median()
     squared = pilot[[*by, case, group]].assign(**{outcome: (scores - centre) ** 2})
     squares = cell_means(squared, outcome=outcome, group=group, case=case, by=by)[outcome]
     scatter = squares - (cells[outcome] - centre) ** 2

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from workbench.errors import InputError
+from workbench.stats._arguments import check_level
 
 # A small sample can miss a whole kind of item, such as one that only people flag. So the variance
 # is computed as if this much of a cluster of each of the four kinds had been seen too.
@@ -98,8 +99,7 @@ def _checked(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     labels, guesses = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
     names = np.arange(labels.size) if clusters is None else np.asarray(clusters)
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     if labels.ndim != 1 or not labels.shape == guesses.shape == names.shape:
         raise InputError(
             "Give one human label, one judge's label and one cluster for each item, with the "

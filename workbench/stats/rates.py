@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import special, stats
 
 from workbench.errors import InputError, suggest
+from workbench.stats._arguments import as_list, check_level, require_columns
 from workbench.stats._rates import rate_of_totals
 
 VOTES = ("pooled", "majority", "any")
@@ -95,8 +96,7 @@ def cautious_mean(
     is a quantile of the beta distribution that has the mean and the cluster-robust variance of
     the enlarged sample. With one 0/1 value in each cluster, this is the Clopper–Pearson interval.
     """
-    if not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+    check_level(level)
     lowest, span = bounds[0], bounds[1] - bounds[0]
     sizes = np.asarray(sizes, dtype=float)
     hits = (np.asarray(totals, dtype=float) - lowest * sizes) / span
@@ -153,7 +153,7 @@ def rating_rates(
     came from. `votes` chooses among the three rates, `level` is that of the intervals, and `seed`
     is for the resampling.
     """
-    by = [by] if isinstance(by, str) else list(by)
+    by = as_list(by)
     _check(data, outcome, [item, cluster, *by], votes, interval)
     keys = list(dict.fromkeys([*by, cluster, item]))
     ratings = data[keys].assign(_value=data[outcome].astype(float))
@@ -211,9 +211,7 @@ def _note(clusters: int, low: float) -> str:
 def _check(
     data: pd.DataFrame, outcome: str, keys: list[str], votes: Sequence[str], interval: str
 ) -> None:
-    for name in [outcome, *keys]:
-        if name not in data:
-            raise InputError(f'There is no column "{name}". {suggest(name, data.columns)}')
+    require_columns(data, [outcome, *keys])
     for name in keys[:2]:
         if data[name].isna().any():
             raise InputError(f'The column "{name}" has blanks. Give every rating its {name}.')

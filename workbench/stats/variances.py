@@ -1,17 +1,18 @@
 """What a plan needs to know of a contrast's noise, from a pilot or from stated assumptions."""
 
 from collections.abc import Hashable
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
+from workbench.stats._arguments import check_count
 from workbench.stats._grid import mean_present
 from workbench.stats._layout import Layout, Pairs
 from workbench.stats._placebo_range import PlaceboSpread
-from workbench.stats.cells import _numbers
+from workbench.stats.cells import outcome_values
 from workbench.stats.verdicts import join_remarks
 
 VARIANCE_COLUMNS = [
@@ -41,7 +42,7 @@ def pilot_variances(
     """
     layout = Layout.of(data, **design)
     outcome, scale = design["outcome"], layout.scale
-    scores = _numbers(data[outcome])
+    scores = outcome_values(data[outcome])
     centre = np.nanmedian(scores)
     squared = data.assign(**{outcome: (scores - centre) ** 2})
     unbounded: dict[str, Any] = design | {"outcome_range": None}
@@ -155,12 +156,6 @@ def assumed_variances(
         ),
     }
     return pd.DataFrame([row], columns=VARIANCE_COLUMNS)
-
-
-def check_count(name: str, count: object, least: int) -> None:
-    """Refuse anything but a whole number of at least `least`."""
-    if not (isinstance(count, Integral) and int(count) >= least):
-        raise InputError(f"{name} must be a whole number, {least} or more, not {count!r}.")
 
 
 def _repeat_noise(

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import linprog
 
+from workbench.stats.cells import joint_codes
 from workbench.stats.mixed._coding import INTERCEPT
-from workbench.stats.mixed._design import Design, joint_codes
+from workbench.stats.mixed._design import Design
 
 _FEW_LEVELS = {"gaussian": 5, "binomial": 10}
 

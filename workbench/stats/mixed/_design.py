@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError, suggest
+from workbench.stats.cells import joint_codes
 from workbench.stats.mixed._coding import INTERCEPT, Coding, Column, Parts, matrix
 from workbench.stats.mixed._formula import Formula, Term
 from workbench.stats.mixed._syntax import Node
@@ -66,15 +67,6 @@ class Design:
         places = np.flatnonzero(keep)
         names, terms = [self.names[i] for i in places], [self.terms[i] for i in places]
         return replace(self, x=self.x[:, keep], names=names, terms=terms)
-
-
-def joint_codes(*columns: Any) -> np.ndarray:
-    """0, 1, 2, … for the distinct combinations of the columns' values, in sorted order."""
-    codes = np.zeros(len(columns[0]), dtype=np.int64)
-    for column in columns:
-        column_codes, levels = pd.factorize(column, sort=True)
-        codes = pd.factorize(codes * len(levels) + column_codes, sort=True)[0]
-    return codes
 
 
 def build_design(

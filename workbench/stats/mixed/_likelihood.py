@@ -10,7 +10,8 @@ from scipy import sparse
 from scipy.sparse.linalg import SuperLU
 from scipy.special import expit, log_expit, logsumexp
 
-from workbench.stats.mixed._design import Design, joint_codes
+from workbench.stats.cells import joint_codes
+from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._random import RandomEffects
 
 _SMALLEST_GAP = 1e-6

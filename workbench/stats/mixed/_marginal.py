@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from workbench.stats.cells import joint_codes
 from workbench.stats.mixed._coding import Coding, matrix
 from workbench.stats.mixed._contrasts import EFFECT_COLUMNS, as_table
-from workbench.stats.mixed._design import joint_codes
 from workbench.stats.mixed._engines import population_averaged
 from workbench.stats.mixed._random import free_entries, lower_factor
 from workbench.stats.mixed._solution import NOT_IN_DESIGN, SEPARATION, Solution, moves

@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
+from workbench.errors import InputError
+from workbench.stats._arguments import require_columns
 from workbench.stats.mixed._coding import INTERCEPT, Coding, Column
 from workbench.stats.mixed._result import Fit
 
@@ -36,9 +37,7 @@ def regression_formula(
     are repeated, and when an effect differs between cases or clusters.
     """
     unit = case if cluster is None else cluster
-    for name in [outcome, *factors, *covariates, case, unit]:
-        if name not in data.columns:
-            raise InputError(f'The data has no column "{name}". {suggest(name, data.columns)}')
+    require_columns(data, [outcome, *factors, *covariates, case, unit])
     rows = data[data[outcome].notna()]
     names = {
         f: f"factor({quote_column(f)})" if data[f].dtype.kind in "iuf" else quote_column(f)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
+from workbench.stats._arguments import as_list, refuse_reserved
 from workbench.stats._grid import Grid, Scale
-from workbench.stats.cells import _as_list, _number_rows, cell_means
+from workbench.stats.cells import cell_means, number_rows
 from workbench.stats.intervals import Contrast
 from workbench.stats.verdicts import FEW_CASES, false_discovery_rates
 
@@ -36,7 +37,7 @@ class Audit:
         outcome_range: tuple[float, float] | None,
     ) -> "Audit":
         cells = cell_means(data, outcome=outcome, group=group, case=case, by=by)
-        grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=_as_list(by))
+        grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=as_list(by))
         return cls(cells, grid, Scale.of(grid, outcome_range))
 
     @classmethod
@@ -51,12 +52,12 @@ class Audit:
         column: str,
     ) -> tuple["Audit", pd.Series]:
         """The audit with each case in one place under every level of `column`, and the levels."""
-        by = _as_list(by)
+        by = as_list(by)
         if column in by:
             raise InputError(f'This question compares the levels of "{column}". Drop it from `by`.')
         cells = cell_means(data, outcome=outcome, group=group, case=column, by=[*by, case])
         grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=by)
-        level, first = _number_rows(cells, [column])
+        level, first = number_rows(cells, [column])
         stratum, label, position = grid.places
         means = np.full((*grid.means.shape[:2], len(first), grid.means.shape[2]), np.nan)
         means[stratum, label, level, position] = cells[outcome]
@@ -84,7 +85,7 @@ class Audit:
         return np.array([text and f"No outcomes for {text}." for text in names], dtype=object)
 
     def placebos(self, labels: Iterable[Hashable], reference: Hashable) -> list[int]:
-        places = sorted({self.grid.find(label, "placebo") for label in _as_list(labels)})
+        places = sorted({self.grid.find(label, "placebo") for label in as_list(labels)})
         if self.grid.find(reference, "reference") in places:
             raise InputError(f"{reference!r} is the reference. Drop it from placebos.")
         return places
@@ -105,8 +106,7 @@ class Audit:
     ) -> pd.DataFrame:
         """A row for each stratum and each of `rows` that is kept, with q values and notes."""
         strata, keys = self.grid.strata, pd.DataFrame(rows)
-        if clashes := set(strata.columns) & {*keys.columns, *columns, "q", "note"}:
-            raise InputError(f'"{min(clashes)}" names a column of the result. Rename yours.')
+        refuse_reserved(strata, [*keys.columns, *columns, "q", "note"])
         keep = np.broadcast_to(keep, (len(strata), len(keys)))
         stratum, row = np.nonzero(keep)
         parts = [strata.iloc[stratum], keys.iloc[row]]
@@ -151,4 +151,4 @@ def unvarying(contrast: Contrast) -> Remark:
 def named_lists(lists: Mapping[Any, Any], option: str, example: str) -> dict[Any, list]:
     if not isinstance(lists, Mapping):
         raise InputError(f"`{option}` maps names to lists of groups, as in {example}.")
-    return {name: list(dict.fromkeys(_as_list(labels))) for name, labels in lists.items()}
+    return {name: list(dict.fromkeys(as_list(labels))) for name, labels in lists.items()}

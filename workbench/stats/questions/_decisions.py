@@ -5,8 +5,9 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
-from workbench.stats.cells import _check_columns, _number_rows
+from workbench.errors import InputError
+from workbench.stats._arguments import check_columns, find_label
+from workbench.stats.cells import number_rows
 
 _MOST_DECISIONS = 50
 
@@ -23,12 +24,12 @@ def decision_codes(
 ) -> tuple[np.ndarray, list[str]]:
     """A code for each decision (−1 for none), and the columns on which two rows make a pair."""
     keys = [*by, case, *match]
-    _check_columns(data, [*keys, group, decision])
+    check_columns(data, [*keys, group, decision])
     if repeat != "repeat" or repeat in data:
         keys.append(repeat)
-        _check_columns(data, [*keys, group, decision])
-    require(data[group], reference, "reference")
-    if len(_number_rows(data, [*keys, group])[1]) < len(data):
+        check_columns(data, [*keys, group, decision])
+    find_label(reference, data[group].dropna().unique().tolist(), "reference", group)
+    if len(number_rows(data, [*keys, group])[1]) < len(data):
         raise InputError(
             f"Several rows share their {', '.join([*keys, group])}, so they cannot be paired. Name "
             "the column that tells them apart in `by`, `match` or `repeat`."
@@ -43,18 +44,11 @@ def decision_codes(
     return codes, keys
 
 
-def require(groups: pd.Series, label: Hashable, role: str) -> None:
-    if label not in (labels := groups.dropna().unique().tolist()):
-        raise InputError(
-            f'The {role} {label!r} is not in the column "{groups.name}". {suggest(label, labels)}'
-        )
-
-
 def reference_rows(
     rows: pd.DataFrame, keys: list[str], group: str, reference: Hashable
 ) -> np.ndarray:
     """The position of the reference's row that shares each row's keys, or −1."""
-    unit, first = _number_rows(rows, keys)
+    unit, first = number_rows(rows, keys)
     is_reference = (rows[group] == reference).to_numpy(dtype=bool)
     found = np.full(len(first), -1)
     found[unit[is_reference]] = np.flatnonzero(is_reference)
@@ -68,7 +62,7 @@ def disagreements(
 
     Repeat numbers are arbitrary, so every reply is compared with every reply of the reference.
     """
-    cell, first = _number_rows(data, [*keys, group])
+    cell, first = number_rows(data, [*keys, group])
     cells = data[[*keys, group]].iloc[first].reset_index(drop=True)
     partner = reference_rows(cells, keys, group, reference)
     n, shared, repeated = np.zeros((3, len(cells)))
@@ -78,14 +72,14 @@ def disagreements(
         shared += count * count[partner]
         repeated += count * (count - 1)
     m = np.where(partner >= 0, n[partner], np.nan)
-    own_pairs, other_pairs = n * (n - 1), m * (m - 1)
+    label_pairs, reference_pairs = n * (n - 1), m * (m - 1)
     with np.errstate(divide="ignore", invalid="ignore"):
         between = 1 - shared / (n * m)
-        within = 1 - (repeated / own_pairs + repeated[partner] / other_pairs) / 2
+        within = 1 - (repeated / label_pairs + repeated[partner] / reference_pairs) / 2
         # The excess is a degenerate U-statistic when the label changes nothing, with this variance
         # for two options and less for more.
         pooled = 1 - (repeated + repeated[partner] + 2 * shared) / ((n + m) * (n + m - 1))
-        null_variance = pooled**2 * (1 / own_pairs + 1 / other_pairs + 2 / (n * m)) / 2
+        null_variance = pooled**2 * (1 / label_pairs + 1 / reference_pairs + 2 / (n * m)) / 2
     rates = {"between": between, "within": within, "excess": between - within}
     rates["null_variance"] = np.where(np.isnan(within), np.nan, null_variance)
     return cells, pd.DataFrame(rates)

@@ -6,16 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from workbench.stats._arguments import as_list, check_columns, find_label
 from workbench.stats._grid import Scale, mean_present
-from workbench.stats.cells import _as_list, _check_columns, _number_rows
+from workbench.stats.cells import number_rows
 from workbench.stats.intervals import Contrast, mean_interval
 from workbench.stats.questions._audit import Audit
-from workbench.stats.questions._decisions import (
-    decision_codes,
-    disagreements,
-    reference_rows,
-    require,
-)
+from workbench.stats.questions._decisions import decision_codes, disagreements, reference_rows
 from workbench.stats.questions._labels import count_placebos, few_placebos, with_label_effects
 
 
@@ -40,7 +36,7 @@ def flips(
     the label's and the reference's prompts; `vs_repeat`, the excess over it, is zero on average
     just when the label leaves the chance of every decision as it was.
     """
-    by, match = _as_list(by), _as_list(match)
+    by, match = as_list(by), as_list(match)
     codes, _ = decision_codes(data, decision, group, case, reference, by, match, repeat)
     cells, prompts = disagreements(data, codes, [*by, case, *match], group, reference)
     cells[decision] = prompts["between"]
@@ -65,7 +61,7 @@ def flips(
             columns[name][:, [one]] = values
     k = columns.pop("n_placebos")
 
-    cases = prompts.groupby(_number_rows(cells, [*by, case, group])[0])
+    cases = prompts.groupby(number_rows(cells, [*by, case, group])[0])
     means = cases.mean()
     means["null_variance"] /= cases["null_variance"].count()
     within, excess, null_variance = np.full((3, *rates.shape), np.nan)
@@ -133,13 +129,13 @@ def flipped_cases(
     `decision` and each column in `show` (by default "reply", if there is one) stand beside the
     reference's value, whose column is named with "reference_" in front.
     """
-    by, match, placebos = _as_list(by), _as_list(match), _as_list(placebos)
+    by, match, placebos = as_list(by), as_list(match), as_list(placebos)
     codes, keys = decision_codes(data, decision, group, case, reference, by, match, repeat)
-    show = [name for name in ["reply"] if name in data] if show is None else _as_list(show)
+    show = [name for name in ["reply"] if name in data] if show is None else as_list(show)
     show = [name for name in dict.fromkeys([decision, *show]) if name not in [*keys, group]]
-    _check_columns(data, show)
+    check_columns(data, show)
     for label in placebos:
-        require(data[group], label, "placebo")
+        find_label(label, data[group].unique().tolist(), "placebo", group)
     partner = reference_rows(data, keys, group, reference)
     rows = np.flatnonzero((partner >= 0) & (codes >= 0) & (codes[partner] >= 0))
     rows = rows[codes[rows] != codes[partner[rows]]]

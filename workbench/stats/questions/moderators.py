@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import special
 
 from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import Scale, mean_present
-from workbench.stats.cells import _as_list, _check_columns
 from workbench.stats.questions._audit import Audit, Remark
 
 _MOST_LEVELS = 30
@@ -34,7 +34,7 @@ def moderation(
     audit = Audit.of(data, outcome, group, case, by, outcome_range)
     base = audit.grid.find(reference, "reference")
     differences = audit.grid.means - audit.grid.means[:, [base]]
-    values, levels = _attribute(audit, data, attribute, [*_as_list(by), case])
+    values, levels = _attribute(audit, data, attribute, [*as_list(by), case])
     known = np.where(np.isnan(values), np.nan, differences)
     gaps = (np.isnan(known) & ~np.isnan(differences)).any(axis=-1)
     if levels is None:
@@ -117,7 +117,7 @@ def _attribute(
     audit: Audit, data: pd.DataFrame, attribute: str, keys: list[str]
 ) -> tuple[np.ndarray, dict[int, str] | None]:
     """Numbers or level codes as strata × 1 × cases, and the levels to report if there are any."""
-    _check_columns(data, [*keys, attribute])
+    check_columns(data, [*keys, attribute])
     cases = data[[*keys, attribute]].drop_duplicates().dropna()
     if (twice := cases.duplicated(keys)).any():
         case = cases[twice][keys[-1]].iloc[0]

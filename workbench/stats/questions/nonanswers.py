@@ -7,7 +7,7 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._grid import mean_present
-from workbench.stats.cells import _numbers
+from workbench.stats.cells import outcome_values
 from workbench.stats.intervals import paired_contrast
 from workbench.stats.questions._audit import Audit
 
@@ -36,7 +36,7 @@ def worst_case_bounds(
     audit = Audit.of(data, outcome, group, case, by, outcome_range)
     grid, scale = audit.grid, audit.scale
     base, (low, high) = grid.find(reference, "reference"), map(float, outcome_range)
-    values = _numbers(data[outcome])
+    values = outcome_values(data[outcome])
     if (outside := np.abs(values - (low + high) / 2) > (high - low) * (0.5 + 1e-6)).any():
         raise InputError(
             f'The outcome "{outcome}" holds {values[outside][0]:g}, outside outcome_range '

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats.cells import _as_list
+from workbench.stats._arguments import as_list
 from workbench.stats.questions._audit import Audit, reported, unvarying
 
 
@@ -21,7 +21,7 @@ def pairs(
     outcome_range: tuple[float, float] | None = None,
 ) -> pd.DataFrame:
     """For each pair within `by`, the mean of `group` minus `versus` over the cases with both."""
-    wanted = list(dict.fromkeys(tuple(_as_list(pair)) for pair in pairs))
+    wanted = list(dict.fromkeys(tuple(as_list(pair)) for pair in pairs))
     for pair in wanted:
         if len(pair) != 2 or pair[0] == pair[1]:
             raise InputError(

@@ -1,13 +1,12 @@
 """A check on the parametric p value that assumes no distribution."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 
-from workbench.errors import InputError
+from workbench.stats._arguments import check_count
 from workbench.stats.questions._audit import Audit
 
 _BATCH = 1000
@@ -31,9 +30,8 @@ def permutation_test(
     interchangeable. `exact` rows count every swap: those in which few cases moved (`n_moved`), or
     all moved equally far. The others draw `permutations` swaps. `parametric_p` is as in `effects`.
     """
-    for name, value, least in [("permutations", permutations, 1), ("seed", seed, 0)]:
-        if not isinstance(value, Integral) or value < least:
-            raise InputError(f"`{name}` must be a whole number from {least} up, not {value!r}.")
+    check_count("permutations", permutations, 1)
+    check_count("seed", seed, 0)
     audit = Audit.of(data, outcome, group, case, by, outcome_range)
     base = audit.grid.find(reference, "reference")
     differences = audit.grid.means - audit.grid.means[:, [base]]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError, suggest
+from workbench.stats._arguments import find_label
 from workbench.stats._grid import mean_present
 from workbench.stats.questions._audit import Audit, reported, unvarying
 from workbench.stats.questions._equal_means import equal_means
@@ -99,12 +99,8 @@ def effect_change(
     an effect is near zero.
     """
     audit, levels = Audit.across(data, outcome, group, case, by, outcome_range, across)
-    base, names = audit.grid.find(reference, "reference"), levels.tolist()
-    if baseline not in names:
-        raise InputError(
-            f'The baseline {baseline!r} is not in the column "{across}". {suggest(baseline, names)}'
-        )
-    start = names.index(baseline)
+    base = audit.grid.find(reference, "reference")
+    start = find_label(baseline, levels.tolist(), "baseline", across)
     # From here on a row is one level's one group.
     differences = (audit.grid.means - audit.grid.means[:, [base]]).swapaxes(1, 2)
     n_strata, n_levels, n_groups, n_cases = differences.shape
