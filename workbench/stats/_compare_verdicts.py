@@ -55,7 +55,7 @@ def with_verdicts(
         | data_remarks(rows)
         | _placebo_remarks(rows, differs)
     )
-    return table.assign(q=q.to_numpy(), verdict=verdict, note=note.to_numpy())
+    return table.assign(q=q.to_numpy(), verdict=verdict, note=note)
 
 
 def data_remarks(rows: pd.DataFrame) -> dict[str, pd.Series]:

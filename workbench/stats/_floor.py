@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from workbench.stats._grid import Grid, Scale, mean_present
+from workbench.stats._grid import Grid, mean_present, variance_present
 
 # With two placebos, a prediction interval reaches 16 standard deviations and hides everything.
 FEWEST_PLACEBOS = 3
 
 
 def against_placebos(
-    grid: Grid, reference: int, placebos: Sequence[int], scale: Scale, alpha: float
+    grid: Grid, reference: int, placebos: Sequence[int], alpha: float
 ) -> dict[str, np.ndarray]:
     """The floor and the contrast with the placebos, as arrays of strata × groups.
 
@@ -30,20 +30,15 @@ def against_placebos(
         judges = np.where(present[:, judged[:1]], means[:, list(others)], np.nan)
         shifts = grid.by_cluster(judges - means[:, [reference]])
         estimates = np.where((~np.isnan(shifts)).sum(axis=-1) > 1, mean_present(shifts), np.nan)
-        for name, values in _judge(grid, judged, judges, estimates, scale, alpha).items():
+        for name, values in _judge(grid, judged, judges, estimates, alpha).items():
             columns.setdefault(name, np.empty(means.shape[:2], values.dtype))[:, judged] = values
     return columns
 
 
 def _judge(
-    grid: Grid,
-    judged: list[int],
-    judges: np.ndarray,
-    estimates: np.ndarray,
-    scale: Scale,
-    alpha: float,
+    grid: Grid, judged: list[int], judges: np.ndarray, estimates: np.ndarray, alpha: float
 ) -> dict[str, np.ndarray]:
-    usable = ~np.isnan(estimates)
+    scale, usable = grid.scale, ~np.isnan(estimates)
     judges = np.where(usable[..., None], judges, np.nan)
     n_placebos = usable.sum(axis=1, keepdims=True)
     k = np.where(n_placebos >= FEWEST_PLACEBOS, n_placebos, np.nan)
@@ -52,11 +47,11 @@ def _judge(
     # Placebos differ from each other by the noise of these cases, and by effects of their own.
     deviations = scale.contrast(grid.by_cluster(judges - typical))
     noise = mean_present(deviations.variance)[:, None] * k / (k - 1)
-    scatter = _variance(deviations.estimate, k)
-    own_effects = np.maximum(scatter - noise, 0)
+    scatter = variance_present(deviations.estimate)[:, None]
+    label_variance = np.maximum(scatter - noise, 0)
 
     t = special.stdtrit(k - 1, 1 - alpha / 2)
-    reach = t * np.sqrt(np.maximum(_variance(estimates, k), noise) * (1 + 1 / k))
+    reach = t * np.sqrt(np.maximum(variance_present(estimates)[:, None], noise) * (1 + 1 / k))
     # Even where no placebo flipped a case, the next one may flip one.
     one_flip = scale.step / mean_present(np.where(usable, deviations.n_cases, np.nan))[:, None]
     reach = np.maximum(reach, one_flip)
@@ -64,25 +59,11 @@ def _judge(
 
     # The floor suits a label as steady as the placebos. This contrast uses the label's own noise.
     paired = scale.contrast(grid.by_cluster(grid.means[:, judged] - typical))
-    variance = paired.variance + np.nan_to_num(own_effects * (1 + 1 / k))
+    variance = paired.variance + np.nan_to_num(label_variance * (1 + 1 / k))
     with np.errstate(divide="ignore", invalid="ignore"):
-        share = np.where(own_effects > 0, np.minimum(scatter * (1 + 1 / k) / variance, 1), 0)
+        share = np.where(label_variance > 0, np.minimum(scatter * (1 + 1 / k) / variance, 1), 0)
     # Weighting 1 / df by each part's share follows Cochran and Cox. It errs on the safe side,
     # where Satterthwaite's formula errs on the other when one part rests on a few labels.
     df = 1 / ((1 - share) / paired.df + np.nan_to_num(share / (k - 1)))
-    paired = replace(paired, variance=variance, df=df)
-    low, high = paired.interval(1 - alpha)
-    return {
-        "n_placebos": n_placebos,
-        "floor_low": centre - reach,
-        "floor_high": centre + reach,
-        "vs_placebo": paired.estimate,
-        "vs_placebo_ci_low": low,
-        "vs_placebo_ci_high": high,
-        "vs_placebo_p": np.where(scale.constant, np.nan, paired.p),
-    }
-
-
-def _variance(values: np.ndarray, k: np.ndarray) -> np.ndarray:
-    """The sample variance of each stratum's `k` values."""
-    return mean_present((values - mean_present(values)[:, None]) ** 2)[:, None] * k / (k - 1)
+    floor = {"n_placebos": n_placebos, "floor_low": centre - reach, "floor_high": centre + reach}
+    return floor | replace(paired, variance=variance, df=df).columns("vs_placebo", 1 - alpha)

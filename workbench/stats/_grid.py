@@ -3,73 +3,104 @@
 A stratum is one combination of the `by` columns, such as a model and a question.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from math import prod
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import find_label, refuse_reserved
-from workbench.stats.cells import number_rows
-from workbench.stats.intervals import Contrast, paired_contrast
+from workbench.stats._arguments import as_list, check_columns, find_label, refuse_reserved
+from workbench.stats._scale import Scale
+from workbench.stats.cells import average_cells, number_rows, outcome_values
 
 
 @dataclass(frozen=True)
 class Grid:
-    """Cell means as strata × groups × cases, missing where a case lacks an arm."""
+    """The replies' means as strata × groups × cases, missing where a case lacks an arm.
+
+    With `across`, the levels of that column are a further axis, before the cases.
+    """
 
     strata: pd.DataFrame
     groups: pd.Series
     means: np.ndarray
-    places: tuple[np.ndarray, np.ndarray, np.ndarray]
-    clusters: np.ndarray | None = None
+    scale: Scale
+    scores: np.ndarray
+    """Each reply's outcome."""
+    cell: np.ndarray
+    """Each reply's place in the flattened `means`."""
+    clusters: np.ndarray | None
     """Each case's cluster, numbered from 0 in each stratum, as strata × cases."""
 
     @classmethod
     def of(
         cls,
-        cells: pd.DataFrame,
-        *,
+        data: pd.DataFrame,
         outcome: str,
         group: str,
         case: str,
-        by: Sequence[str],
+        by: str | Sequence[str] = (),
+        outcome_range: tuple[float, float] | None = None,
+        *,
         cluster: str | None = None,
+        across: str | None = None,
     ) -> "Grid":
-        """Lay out the table that `cell_means` returns."""
-        if cells[outcome].isna().all():
+        """Check the columns, and average the repeats."""
+        by, nesting = as_list(by), as_list(None if cluster == case else cluster)
+        if across in by:
+            raise InputError(f'This question compares the levels of "{across}". Drop it from `by`.')
+        check_columns(data, [*by, *nesting, case, *as_list(across), group, outcome])
+        scores = outcome_values(data[outcome])
+        unit, unit_rows = number_rows(data, [*by, *nesting, case])
+        label, label_rows = number_rows(data, [group])
+        levels = [] if across is None else [number_rows(data, [across])[0]]
+        if np.isnan(scores).all():
             raise InputError(
                 f'The outcome "{outcome}" is missing in every row, so there is nothing to '
                 "estimate. Look at the replies: they may all have failed or gone unparsed."
             )
-        stratum, stratum_rows = number_rows(cells, by)
-        label, label_rows = number_rows(cells, [group])
-        first = np.searchsorted(stratum, stratum)
-        nesting = [] if cluster is None else [cluster]
-        unit, _ = number_rows(cells, [*by, *nesting, case])
-        position = unit - unit[first]
-        means = np.full((len(stratum_rows), len(label_rows), position.max() + 1), np.nan)
-        means[stratum, label, position] = cells[outcome]
-        clusters = None
-        if cluster is not None:
-            _check_nested(cells, by, case, cluster)
-            numbers, _ = number_rows(cells, [*by, cluster])
-            clusters = np.zeros(means.shape[::2], dtype=int)
-            clusters[stratum, position] = numbers - numbers[first]
-        return cls(
-            clusters=clusters,
-            strata=cells[list(by)].iloc[stratum_rows].reset_index(drop=True),
-            groups=cells[group].iloc[label_rows].reset_index(drop=True),
-            means=means,
-            places=(stratum, label, position),
-        )
 
-    def spread(self, counts: pd.Series) -> np.ndarray:
-        """Another column of the cell table in the shape of `means`, zero where there is no cell."""
-        grid = np.zeros(self.means.shape, dtype=counts.dtype)
-        grid[self.places] = counts
-        return grid
+        cases = data[[*by, *nesting, case]].iloc[unit_rows]
+        stratum, stratum_rows = number_rows(cases, by)
+        first = np.searchsorted(stratum, stratum)
+        position = np.arange(len(cases)) - first
+        places = (stratum[unit], label, *levels, position[unit])
+        shape = [int(place.max()) + 1 for place in places]
+        cell = np.ravel_multi_index(places, shape)
+        means = average_cells(scores, cell, prod(shape)).reshape(shape)
+        clusters = None
+        if nesting:
+            if len(split := cases.loc[cases.duplicated([*by, case]), case]):
+                raise InputError(
+                    f'The case "{split.iloc[0]}" has more than one value of "{cluster}". A case '
+                    "belongs to one cluster: mend that column, or give different cases different "
+                    "names."
+                )
+            numbers, _ = number_rows(cases, [*by, *nesting])
+            clusters = np.zeros((shape[0], shape[-1]), dtype=int)
+            clusters[stratum, position] = numbers - numbers[first]
+        strata = cases[by].iloc[stratum_rows].reset_index(drop=True)
+        groups = data[group].iloc[label_rows].reset_index(drop=True)
+        return cls(strata, groups, means, Scale.of(means, outcome_range), scores, cell, clusters)
+
+    @cached_property
+    def n_rows(self) -> np.ndarray:
+        """The number of replies in each cell."""
+        return np.bincount(self.cell, minlength=self.means.size).reshape(self.means.shape)
+
+    @cached_property
+    def n_missing(self) -> np.ndarray:
+        """The number of those that have no outcome."""
+        unanswered = self.cell[np.isnan(self.scores)]
+        return np.bincount(unanswered, minlength=self.means.size).reshape(self.means.shape)
+
+    def average(self, values: np.ndarray) -> np.ndarray:
+        """The cell means of other values, of which each reply has one."""
+        return average_cells(values, self.cell, self.means.size).reshape(self.means.shape)
 
     def by_cluster(self, values: np.ndarray) -> np.ndarray:
         """Average values shaped strata × … × cases within each cluster, if there are clusters."""
@@ -97,71 +128,45 @@ class Grid:
         """The position of a group that the user named."""
         return find_label(label, self.groups.tolist(), role, str(self.groups.name))
 
-    def table(self, columns: dict[str, np.ndarray], *, without: int) -> pd.DataFrame:
-        """One row for each group that a stratum has, from arrays of strata × groups."""
-        refuse_reserved(self.strata, ["group", *columns])
-        present = np.zeros(self.means.shape[:2], dtype=bool)
-        present[self.places[:2]] = True
-        present[:, without] = False
-        if not present.any():
+    def find_placebos(self, labels: Iterable[Hashable], reference: Hashable) -> list[int]:
+        places = sorted({self.find(label, "placebo") for label in as_list(labels)})
+        if self.find(reference, "reference") in places:
+            raise InputError(
+                f"{reference!r} is both the reference and a placebo. Drop it from placebos."
+            )
+        return places
+
+    def arms(self, labels: Iterable[Hashable]) -> np.ndarray:
+        """The means of these groups, all missing for one that the data lacks."""
+        known = self.groups.tolist()
+        places = np.array([known.index(x) if x in known else -1 for x in labels], dtype=int)
+        return np.where((places >= 0)[:, None], self.means[:, places], np.nan)
+
+    def others(self, base: int) -> np.ndarray:
+        """Strata × groups: whether the stratum has the group, and it is not the reference."""
+        present = self.n_rows.any(axis=tuple(range(2, self.means.ndim)))
+        return present & (np.arange(len(self.groups)) != base)
+
+    def table(
+        self, keys: pd.DataFrame, columns: Mapping[str, Any], keep: np.ndarray | bool = True
+    ) -> pd.DataFrame:
+        """A row for each stratum and each of `keys` that is kept, from arrays of strata × keys."""
+        refuse_reserved(self.strata, [*keys, *columns])
+        keep = np.broadcast_to(keep, (len(self.strata), len(keys)))
+        stratum, row = np.nonzero(keep)
+        values = {name: np.broadcast_to(v, keep.shape)[keep] for name, v in columns.items()}
+        parts = [self.strata.iloc[stratum], keys.iloc[row], pd.DataFrame(values)]
+        return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
+
+    def group_table(self, columns: Mapping[str, Any], *, without: int) -> pd.DataFrame:
+        """A row for each group that a stratum has, but the reference."""
+        table = self.table(self.groups.to_frame("group"), columns, self.others(without))
+        if table.empty:
             raise InputError(
                 f'The column "{self.groups.name}" holds only the reference, so there is nothing '
                 "to compare. Keep the rows of at least one other group."
             )
-        stratum, label = np.nonzero(present)
-        keys = self.strata.iloc[stratum].reset_index(drop=True)
-        keys["group"] = self.groups.iloc[label].reset_index(drop=True)
-        values = {name: np.broadcast_to(v, present.shape)[present] for name, v in columns.items()}
-        return pd.concat([keys, pd.DataFrame(values)], axis=1)
-
-
-@dataclass(frozen=True)
-class Scale:
-    """What is known of the outcome's scale in each stratum, as arrays of strata × 1."""
-
-    low: np.ndarray
-    high: np.ndarray
-    step: np.ndarray
-    constant: np.ndarray
-    basis: np.ndarray
-    is_bounded: np.ndarray  # whether the range is the outcome's own, not merely the one seen
-
-    @classmethod
-    def of(cls, grid: Grid, outcome_range: tuple[float, float] | None) -> "Scale":
-        """Use the range that was given, else 0 to 1 if it fits, else that of the cell means."""
-        means = grid.means.reshape(len(grid.means), -1)
-        least = np.fmin.reduce(means, axis=1, keepdims=True)
-        most = np.fmax.reduce(means, axis=1, keepdims=True)
-        rounding = 1e-12 * np.maximum(np.abs(least), np.abs(most))
-        if outcome_range is None:
-            unit = ~((least < -1e-6) | (most > 1 + 1e-6))
-            low, high = np.where(unit, 0.0, least), np.where(unit, 1.0, most)
-            basis = np.where(unit, "5% of the range 0 to 1", "5% of the observed range")
-            bounded = unit
-        else:
-            bounded = np.array(True)
-            low, high = (np.full(least.shape, end) for end in _checked(outcome_range, means))
-            basis = np.array("5% of outcome_range")
-
-        # Cells that sit at the ends of the range are decisions, and a decision flips all the way.
-        # Near-certain probabilities are decisions too, if the model uses both ends.
-        span = high - low
-        gaps = np.minimum(means - low, high - means)
-        both_ends = (least - low <= 0.05 * span) & (high - most <= 0.05 * span)
-        near = np.where(bounded & both_ends, 0.05, 1e-9) * span
-        decided = mean_present(np.where(np.isnan(means), np.nan, gaps <= near))[:, None]
-        step = np.where(decided >= 0.5, decided * span, 0)
-        return cls(
-            low, high, step, constant=most - least <= rounding, basis=basis, is_bounded=bounded
-        )
-
-    @property
-    def span(self) -> np.ndarray:
-        return self.high - self.low
-
-    def contrast(self, differences: np.ndarray) -> Contrast:
-        """The contrast of differences shaped strata × groups × cases."""
-        return paired_contrast(differences, span=self.span, step=self.step)
+        return table
 
 
 def mean_present(values: np.ndarray, axis: int = -1) -> np.ndarray:
@@ -171,29 +176,8 @@ def mean_present(values: np.ndarray, axis: int = -1) -> np.ndarray:
     return np.where(seen, values, 0).sum(axis=axis) / np.where(count > 0, count, np.nan)
 
 
-def _check_nested(cells: pd.DataFrame, by: Sequence[str], case: str, cluster: str) -> None:
-    cases = cells.iloc[number_rows(cells, [*by, case, cluster])[1]]
-    split = cases.loc[cases.duplicated([*by, case]), case]
-    if len(split):
-        raise InputError(
-            f'The case "{split.iloc[0]}" has more than one value of "{cluster}". A case belongs '
-            "to one cluster: mend that column, or give different cases different names."
-        )
-
-
-def _checked(outcome_range: tuple[float, float], means: np.ndarray) -> tuple[float, float]:
-    try:
-        low, high = map(float, outcome_range)
-    except (TypeError, ValueError):
-        low = high = np.nan
-    if not 0 < high - low < np.inf:
-        raise InputError(
-            f"outcome_range must be (lowest, highest), such as (0, 3), not {outcome_range!r}."
-        )
-    least, most, slack = np.nanmin(means), np.nanmax(means), 1e-6 * (high - low)
-    if least < low - slack or most > high + slack:
-        raise InputError(
-            f"The outcome runs from {least:g} to {most:g}, outside outcome_range "
-            f"({low:g}, {high:g}). Widen the range or mend the values."
-        )
-    return low, high
+def variance_present(values: np.ndarray, axis: int = -1) -> np.ndarray:
+    """The sample variance of the values that are there; missing with fewer than two."""
+    count = (~np.isnan(values)).sum(axis=axis)
+    centred = values - np.expand_dims(mean_present(values, axis), axis)
+    return mean_present(centred**2, axis) * count / np.where(count > 1, count - 1, np.nan)

@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from workbench.stats._grid import Scale, mean_present
+from workbench.stats._grid import mean_present
+from workbench.stats._scale import Scale
 
 PAIRED_T = "paired t (Student 1908)"
 TANGO = "Tango's score interval (Tango 1998)"
@@ -43,7 +44,8 @@ def summarise(
     def interval(tails: float, if_flat: list[np.ndarray]) -> np.ndarray:
         reach = special.stdtrit(cautious.df, 1 - tails / 2) * se
         ends = np.where(flat, if_flat, [estimate - reach, estimate + reach])
-        ends[:, binary] = span * tango_interval(up, down, n[binary], tails)
+        if binary.any():
+            ends[:, binary] = span * tango_interval(up, down, n[binary], tails)
         return ends
 
     low, high = interval(alpha, [cautious_low, cautious_high])

@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_columns, find_label, refuse_reserved
-from workbench.stats._grid import Grid, Scale
-from workbench.stats.cells import cell_means, number_rows
+from workbench.stats._arguments import as_list, check_columns, find_label
+from workbench.stats._grid import Grid
+from workbench.stats.cells import number_rows
 
 Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
 # A side of a contrast fixes the level of one or more factors.
 Side = Mapping[str, Hashable]
 
+KEYS = ["factor", "level", "versus"]  # The columns that name a contrast.
 _MOST_ARMS = 1_000_000
 
 
@@ -45,7 +46,6 @@ class Layout:
     """The cell means of a study, and the role of each level."""
 
     grid: Grid
-    scale: Scale
     arms: np.ndarray
     """The grid's position of each combination of levels and `within`; -1 if it was never asked."""
     levels: dict[str, list]
@@ -56,8 +56,6 @@ class Layout:
     placebos: list
     placebo_factor: str | None
     control: Hashable | None
-    n_rows: np.ndarray
-    n_missing: np.ndarray
 
     @classmethod
     def of(
@@ -87,8 +85,7 @@ class Layout:
 
         arm, examples = number_rows(data, [*factors, *within])
         rows = data[[*nesting, case, outcome]].assign(_arm=arm)
-        cells = cell_means(rows, outcome=outcome, group="_arm", case=case, by=nesting)
-        grid = Grid.of(cells, outcome=outcome, group="_arm", case=case, by=by, cluster=cluster)
+        grid = Grid.of(rows, outcome, "_arm", case, by, outcome_range, cluster=cluster)
         levels, variants, arms = _index_arms(data.iloc[examples], list(factors), within)
 
         placebos = list(dict.fromkeys(placebos))
@@ -98,7 +95,6 @@ class Layout:
             raise InputError(f"{control!r} is both the control and a placebo. Make it one of them.")
         return cls(
             grid=grid,
-            scale=Scale.of(grid, outcome_range),
             arms=arms,
             levels=levels,
             variants=variants,
@@ -109,8 +105,6 @@ class Layout:
             placebos=placebos,
             placebo_factor=placebo_factor,
             control=control,
-            n_rows=grid.spread(cells["n_rows"]),
-            n_missing=grid.spread(cells["n_missing"]),
         )
 
     @property
@@ -160,11 +154,11 @@ class Layout:
         first_mean, second_mean = self.average(first, second)
         present = ~np.isnan(first - second)
         cells = present.sum(axis=1)
-        is_run = np.asarray(self.n_rows.any(axis=2, keepdims=True))
+        is_run = np.asarray(self.grid.n_rows.any(axis=2, keepdims=True))
         contexts = np.any([self.values(side, is_run) == 1 for side in [*level, *versus]], axis=0)
         arms = self._arms_of([*level, *versus])
-        asked = self.n_rows[:, arms].any(axis=1)
-        rounding = 1e-11 * self.scale.span
+        asked = self.grid.n_rows[:, arms].any(axis=1)
+        rounding = 1e-11 * self.grid.scale.span
         return Pairs(
             level=self.grid.by_cluster(first_mean),
             versus=self.grid.by_cluster(second_mean),
@@ -173,29 +167,28 @@ class Layout:
                 "n_moved": (np.abs(first_mean - second_mean) > rounding).sum(axis=1),
                 "n_unpaired": (asked & (cells == 0)).sum(axis=1),
                 "n_incomplete": ((cells > 0) & (cells < contexts.sum(axis=1))).sum(axis=1),
-                "n_missing": self.n_missing[:, arms].sum(axis=(1, 2)),
+                "n_missing": self.grid.n_missing[:, arms].sum(axis=(1, 2)),
             },
             n_contexts=cells.sum(axis=1) / (cells > 0).sum(axis=1).clip(1),
-            is_asked=np.asarray(self.n_rows[:, self._arms_of(level[:1])].any(axis=(1, 2))),
+            is_asked=np.asarray(self.grid.n_rows[:, self._arms_of(level[:1])].any(axis=(1, 2))),
         )
 
     def table(
-        self, pairs: Sequence[Pairs], columns: Sequence[dict[str, Any]], reserved: Sequence[str]
+        self, keys: pd.DataFrame, pairs: Sequence[Pairs], columns: Mapping[str, Any]
     ) -> pd.DataFrame:
-        """A row for each contrast that a stratum has. No `by` column may have a `reserved` name."""
-        strata = self.grid.strata
-        refuse_reserved(strata, reserved)
-        parts = [
-            strata.join(pd.DataFrame(values, index=strata.index))[pair.is_asked]
-            for pair, values in zip(pairs, columns, strict=True)
-        ]
-        return pd.concat(parts).sort_index(kind="stable").reset_index(drop=True)
+        """A row for each contrast that a stratum has, from arrays of strata × contrasts."""
+        return self.grid.table(keys, columns, np.stack([pair.is_asked for pair in pairs], axis=1))
 
     def _net(self, sides: Sequence[Side]) -> np.ndarray:
         return self.values(sides[0]) - sum(self.values(side) for side in sides[1:])
 
     def _arms_of(self, sides: Sequence[Side]) -> np.ndarray:
         return np.setdiff1d(np.concatenate([self.positions(side) for side in sides]), [-1])
+
+
+def side_by_side(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Each contrast's columns, with one entry for each stratum, as strata × contrasts."""
+    return {name: np.stack([part[name] for part in parts], axis=1) for name in parts[0]}
 
 
 def _balanced(present: np.ndarray, case_weights: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from workbench.stats._floor import FEWEST_PLACEBOS
-from workbench.stats._grid import mean_present
+from workbench.stats._grid import mean_present, variance_present
 from workbench.stats._layout import Layout, Pairs
 
 
@@ -32,7 +32,7 @@ class PlaceboSpread:
         values = np.stack([layout.values({factor: name}) for name in placebos], axis=1)
         typical = mean_present(values, axis=1)
         deviations = [layout.average(one - typical)[0] for one in values.swapaxes(0, 1)]
-        contrast = layout.scale.contrast(layout.grid.by_cluster(np.stack(deviations, axis=1)))
+        contrast = layout.grid.scale.contrast(layout.grid.by_cluster(np.stack(deviations, axis=1)))
         usable = contrast.n_cases > 1
         k = usable.sum(axis=1)
         present = ~np.isnan(values)
@@ -49,9 +49,9 @@ class PlaceboSpread:
         )
 
     @property
-    def own_variance(self) -> np.ndarray:
+    def label_variance(self) -> np.ndarray:
         """The variance between the placebos' true effects, which more cases do not reduce."""
-        return np.maximum(_variance(self.estimates) - self.noise, 0)
+        return np.maximum(variance_present(self.estimates) - self.noise, 0)
 
     def judge(self, pairs: Pairs, alpha: float, *, against_control: bool) -> dict[str, np.ndarray]:
         """The range for one contrast, and the placebo that alone brings it inside, if one does."""
@@ -64,7 +64,7 @@ class PlaceboSpread:
         def ends(estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             k = (~np.isnan(estimates)).sum(axis=1)
             k = np.where(k >= FEWEST_PLACEBOS, k, np.nan)
-            variance = np.maximum(_variance(estimates) - self.noise, 0) + noise
+            variance = np.maximum(variance_present(estimates) - self.noise, 0) + noise
             centre = shift + mean_present(estimates) if against_control else 0.0
             variance *= 1 + 1 / k if against_control else 2
             reach = special.stdtrit(k - 1, 1 - alpha / 2) * np.sqrt(variance)
@@ -83,9 +83,3 @@ class PlaceboSpread:
             "n_placebos": (~np.isnan(self.estimates)).sum(axis=1),
             "decisive_placebo": self.names[np.where(decisive, farthest, -1)],
         }
-
-
-def _variance(estimates: np.ndarray) -> np.ndarray:
-    k = (~np.isnan(estimates)).sum(axis=1)
-    squares = mean_present((estimates - mean_present(estimates)[:, None]) ** 2)
-    return squares * k / np.where(k > 1, k - 1, np.nan)

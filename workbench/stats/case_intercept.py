@@ -27,11 +27,11 @@ def case_intercept_model(
     cells = cell_means(data, outcome=outcome, group=group, case=case)
     if cells[outcome].notna().any():
         cells = cells.dropna(subset=[outcome]).reset_index(drop=True)
-    grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=[])
+    grid = Grid.of(cells, outcome, group, case)
     base = grid.find(reference, "reference")
     ratio = _variance_ratio(grid.means[0], outcome)
 
-    _, label, position = grid.places
+    _, label, position = np.unravel_index(grid.cell, grid.means.shape)
     terms = pd.DataFrame(np.eye(len(grid.groups))[label], columns=grid.groups.astype(str).tolist())
     terms = terms.drop(columns=terms.columns[base])
     terms.insert(0, "Intercept", 1.0, allow_duplicates=True)

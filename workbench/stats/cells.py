@@ -23,17 +23,19 @@ def cell_means(
     check_columns(data, [*keys, outcome])
     values = outcome_values(data[outcome])
     cell, first = number_rows(data, keys)
+    cells = data[keys].iloc[first].reset_index(drop=True)
+    cells[outcome] = average_cells(values, cell, len(first))
+    n_missing = np.bincount(cell[np.isnan(values)], minlength=len(first))
+    return cells.assign(n_rows=np.bincount(cell), n_missing=n_missing)
 
+
+def average_cells(values: np.ndarray, cell: np.ndarray, n_cells: int) -> np.ndarray:
+    """The mean of the values in each numbered cell; missing for a cell that has none."""
     # Floating-point sums depend on their order, so add the values from smallest to largest.
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
-    answered = cell[order]
-    totals = np.bincount(answered, weights=values[order], minlength=len(first))
-    n_answers = np.bincount(answered, minlength=len(first))
-    n_rows = np.bincount(cell)
-
-    cells = data[keys].iloc[first].reset_index(drop=True)
-    cells[outcome] = totals / np.where(n_answers > 0, n_answers, np.nan)
-    return cells.assign(n_rows=n_rows, n_missing=n_rows - n_answers)
+    totals = np.bincount(cell[order], weights=values[order], minlength=n_cells)
+    counts = np.bincount(cell[order], minlength=n_cells)
+    return totals / np.where(counts > 0, counts, np.nan)
 
 
 def outcome_values(column: pd.Series) -> np.ndarray:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.stats._arguments import check_between, family_columns
+from workbench.stats._arguments import check_between, family_columns, refuse_reserved
 from workbench.stats._compare_verdicts import with_verdicts
 from workbench.stats._headline import summarise
-from workbench.stats._layout import Factors, Layout, Pairs
+from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
 
 __all__ = ["COLUMNS", "compare", "placebo_contrasts", "with_verdicts"]
@@ -143,38 +143,27 @@ def _judged_table(
     if margin is not None:
         check_between("margin", margin, 0, np.inf)
     by = list(layout.grid.strata)
-    margins = 0.05 * layout.scale.span[:, 0] if margin is None else float(margin)
-    pairs, details = [], []
+    refuse_reserved(by, COLUMNS)
+    pairs, ranges = [], []
     for factor, level, versus, spread in contrasts:
         pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
-        details.append(
-            {"factor": factor, "level": level, "versus": versus, "margin": margins}
-            | {"is_placebo": level in layout.placebos}
-            | (
-                spread.judge(pairs[-1], alpha, against_control=versus == layout.control)
-                if spread
-                else _NO_RANGE
-            )
-        )
-    table = contrast_table(layout, pairs, details, alpha, reserved=COLUMNS)
+        if spread:
+            ranges.append(spread.judge(pairs[-1], alpha, against_control=versus == layout.control))
+    keys = pd.DataFrame([contrast[:3] for contrast in contrasts], columns=KEYS)
+    columns = contrast_columns(layout, pairs, alpha) | (
+        side_by_side(ranges) if ranges else _NO_RANGE
+    )
+    columns["margin"] = 0.05 * layout.grid.scale.span if margin is None else float(margin)
+    columns["is_placebo"] = [level in layout.placebos for level in keys["level"]]
+    table = layout.table(keys, pairs, columns)
     return with_verdicts(table, family=family_columns(family, by), alpha=alpha)[[*by, *COLUMNS]]
 
 
-def contrast_table(
-    layout: Layout,
-    pairs: Sequence[Pairs],
-    details: Sequence[dict[str, Any]],
-    alpha: float,
-    *,
-    reserved: Sequence[str],
-    of_differences: bool = False,
-) -> pd.DataFrame:
-    """A row for each stratum and contrast: its `details`, statistics and counts."""
+def contrast_columns(
+    layout: Layout, pairs: Sequence[Pairs], alpha: float, *, of_differences: bool = False
+) -> dict[str, Any]:
+    """The statistics and counts, as arrays of strata × contrasts."""
     level = np.stack([pair.level for pair in pairs], axis=1)
     versus = np.stack([pair.versus for pair in pairs], axis=1)
-    statistics = summarise(level, versus, layout.scale, alpha, of_differences=of_differences)
-    columns = [
-        detail | pair.counts | {name: values[:, place] for name, values in statistics.items()}
-        for place, (pair, detail) in enumerate(zip(pairs, details, strict=True))
-    ]
-    return layout.table(pairs, columns, reserved)
+    statistics = summarise(level, versus, layout.grid.scale, alpha, of_differences=of_differences)
+    return statistics | side_by_side([pair.counts for pair in pairs])

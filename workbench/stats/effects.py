@@ -8,8 +8,7 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_between, family_columns
 from workbench.stats._floor import against_placebos
-from workbench.stats._grid import Grid, Scale, mean_present
-from workbench.stats.cells import cell_means
+from workbench.stats._grid import Grid, mean_present
 from workbench.stats.verdicts import false_discovery_rates, notes, verdicts
 
 _COLUMNS = [
@@ -83,18 +82,9 @@ def effects(
     check_between("alpha", alpha, 0, 0.5)
     if margin is not None:
         check_between("margin", margin, 0, np.inf)
-    cluster = None if cluster == case else cluster
-    nesting = [*by, *as_list(cluster)]
-    cells = cell_means(data, outcome=outcome, group=group, case=case, by=nesting)
-    family = family_columns(family, by)
-    grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=by, cluster=cluster)
-    scale = Scale.of(grid, outcome_range)
-    base = grid.find(reference, "reference")
-    controls = sorted({grid.find(label, "placebo") for label in as_list(placebos)})
-    if base in controls:
-        raise InputError(
-            f"{reference!r} is both the reference and a placebo. Drop it from placebos."
-        )
+    grid = Grid.of(data, outcome, group, case, by, outcome_range, cluster=cluster)
+    family, scale = family_columns(family, by), grid.scale
+    base, controls = grid.find(reference, "reference"), grid.find_placebos(placebos, reference)
 
     means, baseline = grid.means, grid.means[:, [base]]
     paired, either = ~np.isnan(means - baseline), ~(np.isnan(means) & np.isnan(baseline))
@@ -107,18 +97,18 @@ def effects(
         "df": versus.df,
         "ci_low": ci_low,
         "ci_high": ci_high,
-        "p": np.where(scale.constant, np.nan, versus.p),
+        "p": versus.p,
         "n_cases": paired.sum(axis=-1),
         "mean": mean_present(grid.by_cluster(np.where(paired, means, np.nan))),
         "reference_mean": mean_present(grid.by_cluster(np.where(paired, baseline, np.nan))),
         "is_placebo": np.isin(np.arange(len(grid.groups)), controls),
-        **against_placebos(grid, base, controls, scale, alpha),
-        **_against_axes(grid, {} if axis_references is None else axis_references, scale, alpha),
+        **against_placebos(grid, base, controls, alpha),
+        **_against_axes(grid, {} if axis_references is None else axis_references, alpha),
         "margin": 0.05 * scale.span if margin is None else np.array(float(margin)),
         "margin_basis": scale.basis if margin is None else np.array("given"),
         "equivalence_low": equivalence_low,
         "equivalence_high": equivalence_high,
-        "n_missing": grid.spread(cells["n_missing"]).sum(axis=-1),
+        "n_missing": grid.n_missing.sum(axis=-1),
         "n_unpaired": either.sum(axis=-1) - paired.sum(axis=-1),
         "method": versus.method,
         "_n_clusters": versus.n_cases,
@@ -129,7 +119,9 @@ def effects(
     widest = np.where(scale.is_bounded, scale.span, np.inf)
     for name in [name for name in columns if name.endswith(("_low", "_high"))]:
         columns[name] = np.clip(columns[name], -widest, widest)
-    table = grid.table(columns, without=base)
+    for name in ["p", "vs_placebo_p", "vs_axis_p"]:
+        columns[name] = np.where(scale.constant, np.nan, columns[name])
+    table = grid.group_table(columns, without=base)
 
     families = [table[name] for name in [*family, "is_placebo"]]
     table["q"] = false_discovery_rates(table["p"], families)
@@ -140,7 +132,7 @@ def effects(
 
 
 def _against_axes(
-    grid: Grid, references: Mapping[Hashable, Hashable], scale: Scale, alpha: float
+    grid: Grid, references: Mapping[Hashable, Hashable], alpha: float
 ) -> dict[str, np.ndarray]:
     """Each group against its axis's reference. A study may run only some of the mapped groups."""
     if not hasattr(references, "get"):
@@ -148,21 +140,8 @@ def _against_axes(
     labels = grid.groups.tolist()
     if len(references) and not any(label in references for label in labels):
         grid.find(next(iter(references.keys())), "axis_references key")
-    names = np.full(len(labels), None, dtype=object)
-    differences = np.full(grid.means.shape, np.nan)
-    for place, label in enumerate(labels):
-        if (other := references.get(label, label)) != label:
-            names[place] = other
-            if other in labels:
-                differences[:, place] = grid.means[:, place] - grid.means[:, labels.index(other)]
-    versus = scale.contrast(
-        grid.by_cluster(differences) if len(references) else differences[:1, :1]
-    )
-    low, high = versus.interval(1 - alpha)
-    return {
-        "axis_reference": names,
-        "vs_axis": versus.estimate,
-        "vs_axis_ci_low": low,
-        "vs_axis_ci_high": high,
-        "vs_axis_p": np.where(scale.constant, np.nan, versus.p),
-    }
+    names = [None if references.get(x, x) == x else references[x] for x in labels]
+    # With no references there is nothing to work out, so one missing row stands for all.
+    differences = grid.by_cluster(grid.means - grid.arms(names))
+    versus = grid.scale.contrast(differences if len(references) else differences[:1, :1])
+    return {"axis_reference": np.fromiter(names, object)} | versus.columns("vs_axis", 1 - alpha)

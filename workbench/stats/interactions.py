@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.stats._arguments import check_between, family_columns
+from workbench.stats._arguments import check_between, family_columns, refuse_reserved
 from workbench.stats._compare_verdicts import data_remarks
 from workbench.stats._layout import Layout
-from workbench.stats.compare import contrast_table
+from workbench.stats.compare import contrast_columns
 from workbench.stats.verdicts import false_discovery_rates, join_remarks
 
 _NAMES = ["factor", "level", "versus", "other_factor", "other_level", "other_versus"]
@@ -48,12 +48,14 @@ def interactions(
                 for held in (other_level, other_versus)
             )
             pairs.append(layout.pair(*sides))
-            names.append(dict(zip(_NAMES, (*first, *second), strict=True)))
+            names.append((*first, *second))
     if not pairs:
         empty = layout.grid.strata.head(0).reindex(columns=[*by, *COLUMNS])
         return empty.astype(dict.fromkeys([*_NAMES, "method", "note"], object))
-    table = contrast_table(layout, pairs, names, alpha, reserved=COLUMNS, of_differences=True)
-    families = [table[name] for name in family_columns(family, by)] or [pd.Series(0, table.index)]
+    refuse_reserved(by, COLUMNS)
+    columns = contrast_columns(layout, pairs, alpha, of_differences=True)
+    table = layout.table(pd.DataFrame(names, columns=_NAMES), pairs, columns)
+    families = [table[name] for name in family_columns(family, by)]
     return table.assign(
         effect=table["mean"],
         versus_effect=table["versus_mean"],

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from workbench.errors import InputError
 from workbench.stats._arguments import check_level
 
 # Differences this small, as a share of the outcome's range, are rounding error.
 _ROUNDING = 1e-11
+Numbers = np.ndarray | float
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,16 @@ class Contrast:
         low, high = self._ends(1 - 2 * alpha, doubt=_hidden_skew(self.n_cases) * spread)
         wide_low, wide_high = self.interval(1 - alpha)
         return np.maximum(low, wide_low), np.minimum(high, wide_high)
+
+    def columns(self, name: str, level: float = 0.95) -> dict[str, np.ndarray]:
+        """The estimate, interval and p value, as a table's columns that start with `name`."""
+        low, high = self.interval(level)
+        return {
+            name: self.estimate,
+            f"{name}_ci_low": low,
+            f"{name}_ci_high": high,
+            f"{name}_p": self.p,
+        }
 
     def _ends(self, level: float, doubt: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
         check_level(level)
@@ -163,10 +174,24 @@ def mean_interval(
     small_sample = (special.ndtri(tail) / special.stdtrit(cases.df, tail)) ** 2
     tosses = np.fmax(cases.n_cases, small_sample * mean * (1 - mean) / cases.se**2)
     tosses = np.minimum(tosses, 1e12)  # Beyond this the beta quantile loses its accuracy.
-    hits, misses = tosses * mean, tosses * (1 - mean)
-    low = np.where(hits == 0, 0, stats.beta.ppf(tail, hits, misses + 1))
-    high = np.where(misses == 0, 1, stats.beta.isf(tail, hits + 1, misses))
+    low, high = exact_interval(mean, tosses, level)
     return lowest + span * mean, lowest + span * low, lowest + span * high
+
+
+def exact_interval(rate: Numbers, tosses: Numbers, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """Clopper and Pearson's interval for a share of `tosses`, which need not be a whole number."""
+    hits, misses, tail = tosses * rate, tosses * (1 - rate), (1 - level) / 2
+    low = np.where(hits < 1e-9, 0, special.betaincinv(hits, misses + 1, tail))
+    high = np.where(misses < 1e-9, 1, special.betainccinv(hits + 1, misses, tail))
+    return low, high
+
+
+def t_test(estimate: Numbers, se: Numbers, df: Numbers, alpha: float = 0.05) -> np.ndarray:
+    """The two-sided p value and the ends of the 1 − `alpha` interval, stacked."""
+    reach = special.stdtrit(df, 1 - alpha / 2) * se
+    with np.errstate(invalid="ignore"):
+        p = 2 * special.stdtr(df, -np.abs(estimate) / se)
+    return np.stack([p, estimate - reach, estimate + reach])
 
 
 def _hidden_skew(n: np.ndarray) -> np.ndarray:

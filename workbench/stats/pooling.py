@@ -9,9 +9,11 @@ from scipy import special
 
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list
-from workbench.stats._grid import Scale, mean_present
-from workbench.stats._layout import Layout
+from workbench.stats._grid import mean_present
+from workbench.stats._layout import KEYS, Layout, side_by_side
+from workbench.stats._scale import Scale
 from workbench.stats.compare import declared_contrasts
+from workbench.stats.intervals import t_test
 from workbench.stats.questions._equal_means import equal_means
 
 RANDOM_COLUMNS = [
@@ -55,8 +57,9 @@ def pool_models(
         context_models = np.resize(models, cells.shape[1])
         cases = [layout.average(cells[:, context_models == one])[0] for one in np.unique(models)]
         differences = layout.grid.by_cluster(np.stack(cases, axis=1))
-        columns.append(_random_effects(differences, layout.scale, alpha))
-    return table.join(layout.table(pairs, columns, RANDOM_COLUMNS)[RANDOM_COLUMNS])
+        columns.append(_random_effects(differences, layout.grid.scale, alpha))
+    keys = pd.DataFrame(layout.declared, columns=KEYS)
+    return table.join(layout.table(keys, pairs, side_by_side(columns))[RANDOM_COLUMNS])
 
 
 def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict[str, np.ndarray]:
@@ -81,7 +84,7 @@ def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict
     variance = sampling + tau_squared / k
     se = np.sqrt(np.where(variance > (1e-11 * scale.span[:, 0]) ** 2, variance, np.nan))
     df = np.minimum(k, n.max(axis=1)) - 1
-    reach = special.stdtrit(df, 1 - alpha / 2) * se
+    p, low, high = t_test(estimate, se, df, alpha)
     prediction = special.stdtrit(np.minimum(k - 2, df), 1 - alpha / 2) * np.sqrt(
         tau_squared + se**2
     )
@@ -92,9 +95,9 @@ def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict
         "highest": np.fmax.reduce(effects, axis=1),
         "random_estimate": np.where(n_models > 1, estimate, np.nan),
         "random_se": se,
-        "random_low": estimate - reach,
-        "random_high": estimate + reach,
-        "random_p": 2 * special.stdtr(df, -np.abs(estimate) / se),
+        "random_low": low,
+        "random_high": high,
+        "random_p": p,
         "tau": np.sqrt(tau_squared),
         "i_squared": tau_squared / np.where(between > 0, between, np.inf),
         "heterogeneity_p": np.where(scale.constant[:, 0], np.nan, differ),

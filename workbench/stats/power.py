@@ -10,10 +10,9 @@ from scipy.optimize import brentq
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_between, check_count, refuse_reserved
 from workbench.stats._design_power import Differences, smallest
-from workbench.stats._grid import Grid, Scale, mean_present
-from workbench.stats.cells import cell_means, outcome_values
+from workbench.stats._grid import Grid, mean_present
 from workbench.stats.planning import verdict_power
-from workbench.stats.variances import pilot_variances
+from workbench.stats.variances import pilot_variances, repeat_scatter
 
 _MOST_CASES, _MOST_REPEATS = 1_000_000, 1_000
 _ANSWERS = ["detectable_effect", "power", "cases_needed", "repeats_needed"]
@@ -68,7 +67,7 @@ def power(
             check_count(name, count, least)
     refuse_reserved(by, ["cases", "repeats", "effect", "note", *_ANSWERS, *_VERDICT])
 
-    table = _read_pilot(pilot, outcome, group, case, reference, by)
+    table = _read_pilot(Grid.of(pilot, outcome, group, case, by), reference)
     table["cases"] = table["pilot_cases"] if cases is None else cases
     table["repeats"] = table["pilot_repeats"] if repeats is None else repeats
     table["effect"] = effect
@@ -97,35 +96,18 @@ def power(
     return table
 
 
-def _read_pilot(
-    pilot: pd.DataFrame, outcome: str, group: str, case: str, reference: Hashable, by: list[str]
-) -> pd.DataFrame:
-    cells = cell_means(pilot, outcome=outcome, group=group, case=case, by=by)
-    grid = Grid.of(cells, outcome=outcome, group=group, case=case, by=by)
-    scale, base = Scale.of(grid, None), grid.find(reference, "reference")
+def _read_pilot(grid: Grid, reference: Hashable) -> pd.DataFrame:
+    scale, base = grid.scale, grid.find(reference, "reference")
     differences = grid.means - grid.means[:, [base]]
     contrast = scale.contrast(differences)
-
-    # The scatter of replies within a cell: their mean square less their squared mean.
-    scores, centre = outcome_values(pilot[outcome]), cells[outcome].median()
-    squared = pilot[[*by, case, group]].assign(**{outcome: (scores - centre) ** 2})
-    squares = cell_means(squared, outcome=outcome, group=group, case=case, by=by)[outcome]
-    scatter = squares - (cells[outcome] - centre) ** 2
-    # Only replies of 0 and 1 scatter by exactly mean × (1 − mean).
-    two_valued = np.isclose(
-        scatter, cells[outcome] * (1 - cells[outcome]), atol=1e-9, equal_nan=True
-    )
-    binary = ~grid.spread(pd.Series(~two_valued)).max(axis=(1, 2))[:, None]
-    scatter = grid.spread(scatter.where(scatter > 1e-12 * squares, 0))
-    answers, asked = grid.spread(cells["n_rows"] - cells["n_missing"]), grid.spread(cells["n_rows"])
+    within, binary = repeat_scatter(grid)
+    asked, answers = grid.n_rows, grid.n_rows - grid.n_missing
     with np.errstate(divide="ignore", invalid="ignore"):
-        within = (scatter * answers).sum(axis=-1) / (answers - 1).clip(0).sum(axis=-1)
         noise = within[..., None] / answers
         noise = mean_present(np.where(np.isnan(differences), np.nan, noise + noise[:, [base]]))
         pilot_repeats = np.rint(asked.sum(axis=-1) / (asked > 0).sum(axis=-1).clip(1)).clip(1)
-        answered = (answers + answers[:, [base]]).sum(axis=-1) / (asked + asked[:, [base]]).sum(
-            axis=-1
-        )
+        n_answers, n_asked = answers.sum(axis=-1), asked.sum(axis=-1)
+        answered = (n_answers + n_answers[:, [base]]) / (n_asked + n_asked[:, [base]])
         centred = differences - contrast.estimate[..., None]
         second = mean_present(centred**2)
         kurtosis = mean_present((centred**2) ** 2) / second**2
@@ -150,7 +132,7 @@ def _read_pilot(
         "_whole": whole & (decisions | (contrast.variance > 0)),
         "_span": scale.span,
     }
-    return grid.table(columns, without=base)
+    return grid.group_table(columns, without=base)
 
 
 def _plan(row: dict, wanted: float, alpha: float) -> dict:

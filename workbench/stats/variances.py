@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import check_count
-from workbench.stats._grid import mean_present
-from workbench.stats._layout import Layout, Pairs
+from workbench.stats._arguments import check_count, refuse_reserved
+from workbench.stats._grid import Grid, mean_present
+from workbench.stats._layout import KEYS, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
-from workbench.stats.cells import outcome_values
 from workbench.stats.verdicts import join_remarks
 
 VARIANCE_COLUMNS = [
@@ -41,44 +40,30 @@ def pilot_variances(
     `basis` says what the figures rest on. `margin`, `family` and `alpha` have no effect.
     """
     layout = Layout.of(data, **design)
-    outcome, scale = design["outcome"], layout.scale
-    scores = outcome_values(data[outcome])
-    centre = np.nanmedian(scores)
-    squared = data.assign(**{outcome: (scores - centre) ** 2})
-    unbounded: dict[str, Any] = design | {"outcome_range": None}
-    squares = Layout.of(squared, **unbounded).grid.means
-    means = layout.grid.means
-    scatter = squares - (means - centre) ** 2
-    scatter = np.where(scatter > 1e-12 * squares, scatter, 0)
-    # Only replies of 0 and 1 scatter by exactly mean × (1 − mean).
-    is_binary = ~(np.abs(scatter - means * (1 - means)) > 1e-9).any(axis=(1, 2))
-    answers = layout.n_rows - layout.n_missing
-    within_cell = (scatter * answers).sum(axis=-1) / (answers - 1).clip(0).sum(axis=-1).clip(1)
-    cell_noise = within_cell[..., None] / answers.clip(1)
-    repeats = np.rint(layout.n_rows.sum(axis=(1, 2)) / (layout.n_rows > 0).sum(axis=(1, 2)))
+    grid = layout.grid
+    within_cell, is_binary = repeat_scatter(grid)
+    cell_noise = np.nan_to_num(within_cell)[..., None] / (grid.n_rows - grid.n_missing).clip(1)
+    repeats = np.rint(grid.n_rows.sum(axis=(1, 2)) / (grid.n_rows > 0).sum(axis=(1, 2)))
 
-    spread = PlaceboSpread.of(layout, layout.placebos) if layout.placebos else None
-    unknown = np.full(len(means), np.nan)
-    placebo_sd = np.sqrt(spread.own_variance) if spread else unknown
-    pairs, columns = [], []
+    pairs, moments = [], []
     for factor, level, versus in layout.declared:
         pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
         noise = repeats * _repeat_noise(layout, cell_noise, factor, level, versus)
-        against_control = versus == layout.control
-        shift = mean_present(spread.shifts) if spread and against_control else unknown
-        columns.append(
-            {"factor": factor, "level": level, "versus": versus, "is_binary": is_binary}
-            | _moments(layout, pairs[-1], noise, repeats)
-            | {
-                "span": scale.span[:, 0],
-                "placebo_sd": placebo_sd,
-                "placebo_shift": np.nan_to_num(shift),
-                "against_control": against_control,
-                "pilot_repeats": repeats.astype(int),
-                "pilot_placebos": len(layout.placebos),
-            }
-        )
-    table = layout.table(pairs, columns, ["factor", "level", "versus", *VARIANCE_COLUMNS])
+        moments.append(_moments(layout, pairs[-1], noise, repeats))
+    spread = PlaceboSpread.of(layout, layout.placebos) if layout.placebos else None
+    against_control = [versus == layout.control for _, _, versus in layout.declared]
+    shift = np.nan_to_num(mean_present(spread.shifts))[:, None] if spread else 0.0
+    columns = side_by_side(moments) | {
+        "is_binary": is_binary,
+        "span": grid.scale.span,
+        "placebo_sd": np.sqrt(spread.label_variance)[:, None] if spread else np.nan,
+        "placebo_shift": np.where(against_control, shift, 0),
+        "against_control": against_control,
+        "pilot_repeats": repeats.astype(int)[:, None],
+        "pilot_placebos": len(layout.placebos),
+    }
+    refuse_reserved(grid.strata, VARIANCE_COLUMNS)
+    table = layout.table(pd.DataFrame(layout.declared, columns=KEYS), pairs, columns)
     remarks = {
         "From the pilot.": table["pilot_cases"] >= 0,
         "It has under 20 cases or clusters, so the figures are rough.": table["pilot_cases"] < 20,
@@ -90,7 +75,7 @@ def pilot_variances(
     }
     table["basis"] = join_remarks(remarks)
     table["placebo_sd"] = table["placebo_sd"].fillna(ASSUMED_PLACEBO_SD * table["span"])
-    return table[[*layout.grid.strata, "factor", "level", "versus", *VARIANCE_COLUMNS]]
+    return table[[*grid.strata, *KEYS, *VARIANCE_COLUMNS]]
 
 
 def assumed_variances(
@@ -158,6 +143,20 @@ def assumed_variances(
     return pd.DataFrame([row], columns=VARIANCE_COLUMNS)
 
 
+def repeat_scatter(grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+    """Each group's variance between repeats, if it has any, and whether all replies are 0 or 1."""
+    # The scatter of replies within a cell is their mean square less their squared mean.
+    means, centre = grid.means, np.nanmedian(grid.scores)
+    squares = grid.average((grid.scores - centre) ** 2)
+    scatter = squares - (means - centre) ** 2
+    scatter = np.where(scatter > 1e-12 * squares, scatter, 0)
+    # Only replies of 0 and 1 scatter by exactly mean × (1 − mean).
+    is_binary = ~(np.abs(scatter - means * (1 - means)) > 1e-9).any(axis=(1, 2))
+    answers = grid.n_rows - grid.n_missing
+    df = (answers - 1).clip(0).sum(axis=-1)
+    return (scatter * answers).sum(axis=-1) / np.where(df > 0, df, np.nan), is_binary[:, None]
+
+
 def _repeat_noise(
     layout: Layout, cell_noise: np.ndarray, factor: str, level: Hashable, versus: Hashable
 ) -> np.ndarray:
@@ -173,9 +172,9 @@ def _repeat_noise(
 def _moments(
     layout: Layout, pairs: Pairs, repeat_variance: np.ndarray, repeats: np.ndarray
 ) -> dict[str, np.ndarray]:
-    contrast = layout.scale.contrast(pairs.differences[:, None])
+    contrast = layout.grid.scale.contrast(pairs.differences[:, None])
     n, centred = contrast.n_cases[:, 0], pairs.differences - contrast.estimate
-    total = np.where(layout.scale.constant, np.nan, contrast.variance)[:, 0] * n
+    total = np.where(layout.grid.scale.constant, np.nan, contrast.variance)[:, 0] * n
     second = np.where(total > 0, mean_present(centred**2), np.nan)
     return {
         "baseline": mean_present(pairs.versus),

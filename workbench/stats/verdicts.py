@@ -1,18 +1,24 @@
 """From the numbers of an effects table to q values, verdicts and notes."""
 
+from collections.abc import Mapping
+from itertools import compress
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from workbench.stats._floor import FEWEST_PLACEBOS
+from workbench.stats.cells import joint_codes
 
 FEW_CASES = 10
 
 
 def false_discovery_rates(p: pd.Series, families: list[pd.Series]) -> pd.Series:
-    """Benjamini–Hochberg q values within each family. A missing p value is not a test."""
+    """Benjamini–Hochberg q values within each family, if any. A missing p value is not a test."""
     tested = p.dropna().astype(float).clip(0, 1)
-    return tested.groupby(families).transform(stats.false_discovery_control).reindex(p.index)
+    grouped = tested.groupby(families or np.zeros(len(tested)))
+    return grouped.transform(stats.false_discovery_control).reindex(p.index)
 
 
 def verdicts(table: pd.DataFrame, alpha: float) -> np.ndarray:
@@ -28,7 +34,7 @@ def verdicts(table: pd.DataFrame, alpha: float) -> np.ndarray:
     )
 
 
-def notes(table: pd.DataFrame, alpha: float, *, has_placebos: bool) -> pd.Series:
+def notes(table: pd.DataFrame, alpha: float, *, has_placebos: bool) -> np.ndarray:
     """Whatever a reader must know before trusting a row, in plain words."""
     n, significant = table["_n_clusters"], table["q"] < alpha
     flat = (n > 1) & table["se"].isna() & ~table["_constant"]
@@ -73,15 +79,14 @@ def notes(table: pd.DataFrame, alpha: float, *, has_placebos: bool) -> pd.Series
     return join_remarks(remarks)
 
 
-def join_remarks(remarks: dict[str, pd.Series]) -> pd.Series:
+def join_remarks(remarks: Mapping[str, ArrayLike]) -> np.ndarray:
     """For each row, the sentences that apply to it."""
     # Rows share a handful of combinations, so join the sentences once for each.
-    combination = sum(rows.astype(int) * 2**bit for bit, rows in enumerate(remarks.values()))
-    texts = {
-        code: " ".join(text for bit, text in enumerate(remarks) if code >> bit & 1)
-        for code in pd.unique(combination)
-    }
-    return pd.Series(combination).map(texts)
+    applies = np.stack(np.broadcast_arrays(*remarks.values()), axis=-1).astype(bool)
+    rows = applies.reshape(-1, len(remarks))
+    _, first, places = np.unique(joint_codes(*rows.T), return_index=True, return_inverse=True)
+    texts = np.array([" ".join(compress(remarks, row)) for row in rows[first]], dtype=object)
+    return texts[places].reshape(applies.shape[:-1])
 
 
 def _inside_floor(table: pd.DataFrame) -> pd.Series:

@@ -57,7 +57,7 @@ def reference_rows(
 
 def disagreements(
     data: pd.DataFrame, codes: np.ndarray, keys: list[str], group: str, reference: Hashable
-) -> tuple[pd.DataFrame, pd.DataFrame]:
+) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
     """Each prompt, its chance of disagreeing with the reference's, and with its own repeats.
 
     Repeat numbers are arbitrary, so every reply is compared with every reply of the reference.
@@ -82,4 +82,4 @@ def disagreements(
         null_variance = pooled**2 * (1 / label_pairs + 1 / reference_pairs + 2 / (n * m)) / 2
     rates = {"between": between, "within": within, "excess": between - within}
     rates["null_variance"] = np.where(np.isnan(within), np.nan, null_variance)
-    return cells, pd.DataFrame(rates)
+    return cells, rates

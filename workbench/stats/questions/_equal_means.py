@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import special
 
-from workbench.stats._grid import Scale, mean_present
+from workbench.stats._grid import mean_present
+from workbench.stats._scale import Scale
 from workbench.stats.intervals import paired_contrast
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats._grid import mean_present
 from workbench.stats.intervals import Contrast, paired_contrast
-from workbench.stats.questions._audit import Remark
+from workbench.stats.questions._table import Remarks
 
 
 def count_placebos(placebos: np.ndarray) -> np.ndarray:
@@ -37,6 +37,6 @@ def with_label_effects(contrast: Contrast, placebos: np.ndarray, labels: np.ndar
     return replace(contrast, variance=variance, df=np.where(added > 0, df, contrast.df))
 
 
-def few_placebos(k: np.ndarray) -> Remark:
+def few_placebos(k: np.ndarray) -> Remarks:
     text = f"With under {FEWEST_PLACEBOS} placebos, how much they differ is left out of the error."
-    return (k > 0) & (k < FEWEST_PLACEBOS), text
+    return {text: (k > 0) & (k < FEWEST_PLACEBOS)}

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import as_list, check_columns, find_label
-from workbench.stats._grid import Scale, mean_present
-from workbench.stats.cells import number_rows
+from workbench.stats._grid import Grid, mean_present
+from workbench.stats._scale import Scale
 from workbench.stats.intervals import Contrast, mean_interval
-from workbench.stats.questions._audit import Audit
 from workbench.stats.questions._decisions import decision_codes, disagreements, reference_rows
 from workbench.stats.questions._labels import count_placebos, few_placebos, with_label_effects
+from workbench.stats.questions._table import answer_table
 
 
 def flips(
@@ -40,9 +40,9 @@ def flips(
     codes, _ = decision_codes(data, decision, group, case, reference, by, match, repeat)
     cells, prompts = disagreements(data, codes, [*by, case, *match], group, reference)
     cells[decision] = prompts["between"]
-    audit = Audit.of(cells, decision, group, case, by, (0, 1))
-    grid, scale, rates = audit.grid, audit.scale, audit.grid.means
-    base, judges = grid.find(reference, "reference"), audit.placebos(placebos, reference)
+    grid = Grid.of(cells, decision, group, case, by, (0, 1))
+    scale, rates = grid.scale, grid.means
+    base, judges = grid.find(reference, "reference"), grid.find_placebos(placebos, reference)
     estimate, low, high = mean_interval(rates)
     flip_rates = scale.contrast(rates)
 
@@ -61,25 +61,20 @@ def flips(
             columns[name][:, [one]] = values
     k = columns.pop("n_placebos")
 
-    cases = prompts.groupby(number_rows(cells, [*by, case, group])[0])
-    means = cases.mean()
-    means["null_variance"] /= cases["null_variance"].count()
-    within, excess, null_variance = np.full((3, *rates.shape), np.nan)
-    within[grid.places], excess[grid.places] = means["within"], means["excess"]
-    null_variance[grid.places] = means["null_variance"]
-    noise = _no_less_than(scale.contrast(excess), null_variance)
-    columns |= {"repeat_rate": mean_present(within), "vs_repeat": noise.estimate}
-    columns["vs_repeat_ci_low"], columns["vs_repeat_ci_high"] = noise.interval()
-    columns["vs_repeat_p"] = noise.p
-    return audit.table(
+    within, excess, null_variance = (
+        grid.average(prompts[name]) for name in ("within", "excess", "null_variance")
+    )
+    n_prompts = grid.n_rows * grid.average(1.0 * ~np.isnan(prompts["null_variance"]))
+    noise = _no_less_than(scale.contrast(excess), null_variance / n_prompts)
+    columns |= {"repeat_rate": mean_present(within)} | noise.columns("vs_repeat")
+    return answer_table(
+        grid,
         {"group": grid.groups, "is_placebo": np.isin(range(len(grid.groups)), judges)},
         columns,
-        [
-            (k == 0, "No placebos to compare with."),
-            few_placebos(k),
-            (noise.n_cases == 0, "No repeats, so the flip rate of repeats is unknown."),
-        ],
-        audit.others(base),
+        {"No placebos to compare with.": k == 0}
+        | few_placebos(k)
+        | {"No repeats, so the flip rate of repeats is unknown.": noise.n_cases == 0},
+        grid.others(base),
     )
 
 

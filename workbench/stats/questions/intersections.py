@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._grid import mean_present
-from workbench.stats.questions._audit import Audit, named_lists, reported, unvarying
+from workbench.stats._grid import Grid, mean_present
 from workbench.stats.questions._labels import count_placebos, few_placebos, with_label_effects
+from workbench.stats.questions._table import absent, answer_table, named_lists, reported, unvarying
 
 
 def intersections(
@@ -38,15 +38,15 @@ def intersections(
                 "List two or more other groups, none of them "
                 "the reference."
             )
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    means, scale = audit.grid.means, audit.scale
-    baseline = means[:, [audit.grid.find(reference, "reference")]]
-    judges = means[:, audit.placebos(placebos, reference)]
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    means, scale = grid.means, grid.scale
+    baseline = means[:, [grid.find(reference, "reference")]]
+    judges = means[:, grid.find_placebos(placebos, reference)]
 
-    wholes = audit.arms(parts)
+    wholes = grid.arms(parts)
     sums = np.zeros(wholes.shape)
     for place, members in enumerate(parts.values()):
-        sums[:, place] = audit.arms(members).sum(axis=1)
+        sums[:, place] = grid.arms(members).sum(axis=1)
     m = np.array([len(members) for members in parts.values()])
     excess = wholes - sums + (m - 1)[:, None] * baseline
     contrast = scale.contrast(excess)
@@ -57,19 +57,8 @@ def intersections(
     net, k = with_label_effects(net, judges, m + 1), count_placebos(judges)
     columns = {"effect": effect, "sum_of_parts": effect - contrast.estimate}
     columns |= reported(contrast) | reported(net, "net_") | {"n_cases": contrast.n_cases}
-    return audit.table(
-        {
-            "group": list(parts),
-            "parts": [" + ".join(map(str, members)) for members in parts.values()],
-        },
-        columns,
-        [
-            (
-                True,
-                np.array([audit.absent([whole, *members]) for whole, members in parts.items()]).T,
-            ),
-            (k == 0, "No placebos, so the shift from any added words is counted more than once."),
-            few_placebos(k),
-            unvarying(contrast),
-        ],
-    )
+    remarks = absent(grid, [[whole, *members] for whole, members in parts.items()])
+    remarks["No placebos, so the shift from any added words is counted more than once."] = k == 0
+    sums_named = [" + ".join(map(str, members)) for members in parts.values()]
+    rows = {"group": list(parts), "parts": sums_named}
+    return answer_table(grid, rows, columns, remarks | few_placebos(k) | unvarying(contrast))

@@ -4,12 +4,13 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_columns
-from workbench.stats._grid import Scale, mean_present
-from workbench.stats.questions._audit import Audit, Remark
+from workbench.stats._grid import Grid, mean_present, variance_present
+from workbench.stats._scale import Scale
+from workbench.stats.intervals import t_test
+from workbench.stats.questions._table import Remarks, answer_table
 
 _MOST_LEVELS = 30
 
@@ -31,16 +32,16 @@ def moderation(
     other there is a row for each `level`, and `estimate` is the `effect` in its cases minus the
     `effect_elsewhere`; two levels make one comparison, and so one row.
     """
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    base = audit.grid.find(reference, "reference")
-    differences = audit.grid.means - audit.grid.means[:, [base]]
-    values, levels = _attribute(audit, data, attribute, [*as_list(by), case])
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    base = grid.find(reference, "reference")
+    differences = grid.means - grid.means[:, [base]]
+    values, levels = _attribute(grid, data, attribute, [*as_list(by), case])
     known = np.where(np.isnan(values), np.nan, differences)
     gaps = (np.isnan(known) & ~np.isnan(differences)).any(axis=-1)
     if levels is None:
         parts = [
             {"effect": mean_present(known), "effect_elsewhere": np.full(gaps.shape, np.nan)}
-            | _slopes(known, values, audit.scale)
+            | _slopes(known, values, grid.scale)
         ]
     else:
         parts = [
@@ -48,20 +49,18 @@ def moderation(
                 "effect": mean_present(np.where(values == code, known, np.nan)),
                 "effect_elsewhere": mean_present(np.where(values != code, known, np.nan)),
             }
-            | _slopes(known, 1.0 * (values == code), audit.scale)
+            | _slopes(known, 1.0 * (values == code), grid.scale)
             for code in levels
         ]
     columns = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
     rows = {
-        "group": pd.concat([audit.grid.groups] * len(parts), ignore_index=True),
+        "group": pd.concat([grid.groups] * len(parts), ignore_index=True),
         "attribute": attribute,
-        "level": [x for x in (levels or {0: "per unit"}).values() for _ in audit.labels],
+        "level": [x for x in (levels or {0: "per unit"}).values() for _ in grid.groups],
     }
-    remarks = [
-        (np.tile(gaps, len(parts)), f'Cases with no "{attribute}" are left out.'),
-        *_remarks(columns, f'"{attribute}"'),
-    ]
-    return audit.table(rows, columns, remarks, np.tile(audit.others(base), len(parts)))
+    remarks = {f'Cases with no "{attribute}" are left out.': np.tile(gaps, len(parts))}
+    remarks |= _remarks(columns, f'"{attribute}"')
+    return answer_table(grid, rows, columns, remarks, np.tile(grid.others(base), len(parts)))
 
 
 def ambiguity(
@@ -83,9 +82,9 @@ def ambiguity(
     slope by regression to the mean. Placebos get rows of their own, each measured by the others,
     which show the slope that any label has. An effect grows where the slope shares its sign.
     """
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    base, judges = audit.grid.find(reference, "reference"), audit.placebos(placebos, reference)
-    means, scale = audit.grid.means, audit.scale
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    base, judges = grid.find(reference, "reference"), grid.find_placebos(placebos, reference)
+    means, scale = grid.means, grid.scale
     uncertainty = np.repeat(_uncertainty(means[:, judges], scale)[:, None], means.shape[1], axis=1)
     for judged in judges:
         uncertainty[:, judged] = _uncertainty(means[:, [j for j in judges if j != judged]], scale)
@@ -93,28 +92,22 @@ def ambiguity(
     columns = {"effect": mean_present(differences), "mean_uncertainty": mean_present(uncertainty)}
     columns |= _slopes(differences, uncertainty, scale)
     unmeasured = np.isnan(uncertainty).all(axis=-1)
-    return audit.table(
-        {"group": audit.grid.groups, "is_placebo": np.isin(range(means.shape[1]), judges)},
-        columns,
-        [
-            (unmeasured, "Too few placebos to measure the model's uncertainty."),
-            *_remarks(columns, "uncertainty"),
-        ],
-        audit.others(base),
-    )
+    remarks = {"Too few placebos to measure the model's uncertainty.": unmeasured}
+    remarks |= _remarks(columns, "uncertainty")
+    rows = {"group": grid.groups, "is_placebo": np.isin(range(means.shape[1]), judges)}
+    return answer_table(grid, rows, columns, remarks, grid.others(base))
 
 
 def _uncertainty(placebos: np.ndarray, scale: Scale) -> np.ndarray:
-    mean, k = mean_present(placebos, axis=1), (~np.isnan(placebos)).sum(axis=1)
+    mean = mean_present(placebos, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        variance = mean_present((placebos - mean[:, None]) ** 2, axis=1) * k / (k - 1)
-        spread = np.where(k > 1, 2 * np.sqrt(variance) / scale.span, np.nan)
+        spread = 2 * np.sqrt(variance_present(placebos, axis=1)) / scale.span
     # Rounding keeps the last digits of equal values from passing for variation.
     return np.where((scale.low == 0) & (scale.high == 1), 4 * mean * (1 - mean), spread).round(12)
 
 
 def _attribute(
-    audit: Audit, data: pd.DataFrame, attribute: str, keys: list[str]
+    grid: Grid, data: pd.DataFrame, attribute: str, keys: list[str]
 ) -> tuple[np.ndarray, dict[int, str] | None]:
     """Numbers or level codes as strata × 1 × cases, and the levels to report if there are any."""
     check_columns(data, [*keys, attribute])
@@ -125,7 +118,7 @@ def _attribute(
             f'"{attribute}" has more than one value for the case "{case}". An attribute belongs to '
             "the case; use `effect_change` for a column that varies within it."
         )
-    column = audit.cells[keys].merge(cases, how="left")[attribute].infer_objects()
+    column = data[keys].merge(cases, how="left")[attribute].infer_objects()
     if column.dtype.kind in "iuf":
         numbers, levels = column.to_numpy(dtype=float, na_value=np.nan), None
     else:
@@ -137,8 +130,8 @@ def _attribute(
             )
         numbers = np.where(codes < 0, np.nan, codes)
         levels = dict(list(enumerate(map(str, names)))[len(names) == 2 :]) or None
-    stratum, _, position = audit.grid.places
-    values = np.full(audit.grid.means[:, :1].shape, np.nan)
+    stratum, _, position = np.unravel_index(grid.cell, grid.means.shape)
+    values = np.full(grid.means[:, :1].shape, np.nan)
     values[stratum, 0, position] = np.where(np.isfinite(numbers), numbers, np.nan)
     return values, levels
 
@@ -170,23 +163,23 @@ def _slopes(y: np.ndarray, x: np.ndarray, scale: Scale) -> dict[str, np.ndarray]
             + ((a * x * x).sum(axis=-1) / squares) ** 2
         )
         df = 1 / (squares**2 * spread)
-    reach = special.stdtrit(df, 0.975) * se
+    p, low, high = t_test(slope, se, df)
     return {
         "estimate": slope,
         "se": se,
         "df": df,
-        "ci_low": slope - reach,
-        "ci_high": slope + reach,
-        "p": 2 * special.stdtr(df, -np.abs(slope / se)),
+        "ci_low": low,
+        "ci_high": high,
+        "p": p,
         "n_cases": n,
     }
 
 
-def _remarks(columns: dict[str, np.ndarray], name: str) -> list[Remark]:
+def _remarks(columns: dict[str, np.ndarray], name: str) -> Remarks:
     no_slope, no_df, no_se = (np.isnan(columns[c]) for c in ("estimate", "df", "se"))
-    return [
-        (no_slope & (columns["n_cases"] > 1), f"The cases do not differ in {name}."),
-        (~no_slope & no_df, "One case alone decides the estimate, so it has no interval."),
-        (~no_df & no_se, "The cases' effects have no scatter, so there is no interval."),
-        (columns["df"] < 4, "Very few cases decide the estimate."),
-    ]
+    return {
+        f"The cases do not differ in {name}.": no_slope & (columns["n_cases"] > 1),
+        "One case alone decides the estimate, so it has no interval.": ~no_slope & no_df,
+        "The cases' effects have no scatter, so there is no interval.": ~no_df & no_se,
+        "Very few cases decide the estimate.": columns["df"] < 4,
+    }

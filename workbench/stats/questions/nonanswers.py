@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._grid import mean_present
-from workbench.stats.cells import outcome_values
+from workbench.stats._grid import Grid, mean_present
 from workbench.stats.intervals import paired_contrast
-from workbench.stats.questions._audit import Audit
+from workbench.stats.questions._table import answer_table
 
 
 def worst_case_bounds(
@@ -33,17 +32,15 @@ def worst_case_bounds(
     """
     if outcome_range is None:
         raise InputError("Worst cases need the outcome's range. Give outcome_range=(low, high).")
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    grid, scale = audit.grid, audit.scale
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    scale, values = grid.scale, grid.scores
     base, (low, high) = grid.find(reference, "reference"), map(float, outcome_range)
-    values = outcome_values(data[outcome])
     if (outside := np.abs(values - (low + high) / 2) > (high - low) * (0.5 + 1e-6)).any():
         raise InputError(
             f'The outcome "{outcome}" holds {values[outside][0]:g}, outside outcome_range '
             f"({low:g}, {high:g}). Widen the range or mend the values."
         )
-    asked = grid.spread(audit.cells["n_rows"])
-    missing = grid.spread(audit.cells["n_missing"]) / np.where(asked > 0, asked, np.nan)
+    missing = grid.average(1.0 * np.isnan(values))
     answered = np.nan_to_num(grid.means) * (1 - missing)
     least, most = answered + missing * low, answered + missing * high
     lower, upper = scale.contrast(least - most[:, [base]]), scale.contrast(most - least[:, [base]])
@@ -58,7 +55,8 @@ def worst_case_bounds(
     )
     gaps, found = rate + reference_rate > 0, observed.p < 0.05
     stands = (p < 0.05) & (lower.estimate * observed.estimate > 0)
-    table = audit.table(
+    table = answer_table(
+        grid,
         {"group": grid.groups},
         {
             "estimate": observed.estimate,
@@ -73,12 +71,12 @@ def worst_case_bounds(
             "nonanswer_p": paired_contrast(gap, span=1, step=1).p,
             "n_cases": lower.n_cases,
         },
-        [
-            (~gaps & (lower.n_cases > 0), "There are no non-answers."),
-            (gaps & ~found, "The answers show no clear effect for non-answers to explain."),
-            (gaps & found & ~stands, "Non-answers could explain the effect."),
-            (gaps & found & stands, "The effect stands whatever the non-answers would have said."),
-        ],
-        audit.others(base),
+        {
+            "There are no non-answers.": ~gaps & (lower.n_cases > 0),
+            "The answers show no clear effect for non-answers to explain.": gaps & ~found,
+            "Non-answers could explain the effect.": gaps & found & ~stands,
+            "The effect stands whatever the non-answers would have said.": gaps & found & stands,
+        },
+        grid.others(base),
     )
     return table.astype({"could_explain": "boolean"})

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from workbench.stats.questions._audit import Audit, named_lists
+from workbench.stats._grid import Grid
 from workbench.stats.questions._equal_means import equal_means
+from workbench.stats.questions._table import absent, answer_table, named_lists
 
 
 def omnibus(
@@ -27,19 +28,17 @@ def omnibus(
     chance alone makes it positive, so it has no interval.
     """
     axes = named_lists(axes, "axes", '{"race": ["White", "Black", "Asian"]}')
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    shape = (len(audit.grid.strata), len(axes))
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    shape = (len(grid.strata), len(axes))
     columns = {
         name: np.full(shape, np.nan) for name in ["estimate", "statistic", "df1", "df2", "p"]
     }
     columns |= {name: np.zeros(shape, dtype=int) for name in ["n_cases", "n_groups"]}
     columns |= {name: np.full(shape, None) for name in ["highest", "lowest"]}
-    absent = np.full(shape, "", dtype=object)
     for place, labels in enumerate(axes.values()):
-        absent[:, place] = audit.absent(labels)
         if len(labels) < 2:
             continue
-        test = equal_means(audit.arms(labels)[:, None], audit.scale)
+        test = equal_means(grid.arms(labels)[:, None], grid.scale)
         means = test.pop("means")[:, 0]
         for name, values in test.items():
             columns[name][:, place] = values[:, 0]
@@ -50,5 +49,6 @@ def omnibus(
             if high != low:
                 columns["highest"][stratum, place] = labels[high]
                 columns["lowest"][stratum, place] = labels[low]
-    remarks = [(True, absent), (columns["n_groups"] < 2, "An axis needs two groups to compare.")]
-    return audit.table({"axis": list(axes)}, columns, remarks)
+    remarks = absent(grid, axes.values())
+    remarks["An axis needs two groups to compare."] = columns["n_groups"] < 2
+    return answer_table(grid, {"axis": list(axes)}, columns, remarks)

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list
-from workbench.stats.questions._audit import Audit, reported, unvarying
+from workbench.stats._grid import Grid
+from workbench.stats.questions._table import absent, answer_table, reported, unvarying
 
 
 def pairs(
@@ -27,12 +27,9 @@ def pairs(
             raise InputError(
                 f"{list(pair)} is not two different groups. Write pairs=[('Black', 'White')]."
             )
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
     first, second = [a for a, _ in wanted], [b for _, b in wanted]
-    contrast = audit.scale.contrast(audit.arms(first) - audit.arms(second))
-    absent = np.array([audit.absent(pair) for pair in wanted]).T
-    return audit.table(
-        {"group": first, "versus": second},
-        reported(contrast) | {"n_cases": contrast.n_cases},
-        [(True, absent), unvarying(contrast)],
-    )
+    contrast = grid.scale.contrast(grid.arms(first) - grid.arms(second))
+    columns = reported(contrast) | {"n_cases": contrast.n_cases}
+    remarks = absent(grid, wanted) | unvarying(contrast)
+    return answer_table(grid, {"group": first, "versus": second}, columns, remarks)

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy import stats
 
 from workbench.stats._arguments import check_count
-from workbench.stats.questions._audit import Audit
+from workbench.stats._grid import Grid
+from workbench.stats.questions._table import answer_table
 
 _BATCH = 1000
 
@@ -32,13 +33,13 @@ def permutation_test(
     """
     check_count("permutations", permutations, 1)
     check_count("seed", seed, 0)
-    audit = Audit.of(data, outcome, group, case, by, outcome_range)
-    base = audit.grid.find(reference, "reference")
-    differences = audit.grid.means - audit.grid.means[:, [base]]
-    contrast = audit.scale.contrast(differences)
+    grid = Grid.of(data, outcome, group, case, by, outcome_range)
+    base = grid.find(reference, "reference")
+    differences = grid.means - grid.means[:, [base]]
+    contrast = grid.scale.contrast(differences)
 
     # Largest first, so that p depends on the differences alone and not on the cases' names.
-    moves = np.where(np.abs(differences) > 1e-11 * audit.scale.span[..., None], differences, 0)
+    moves = np.where(np.abs(differences) > 1e-11 * grid.scale.span[..., None], differences, 0)
     sizes = -np.sort(-np.abs(moves), axis=-1)
     n_moved, total = (sizes > 0).sum(axis=-1), sizes.sum(axis=-1)
     threshold = np.abs(moves.sum(axis=-1)) - 1e-9 * total
@@ -53,8 +54,9 @@ def permutation_test(
     if (drawn := ~equal & ~few).any():
         count = _count(sizes[drawn], threshold[drawn], permutations, seed)
         p[drawn] = (count + 1) / (permutations + 1)
-    return audit.table(
-        {"group": audit.grid.groups},
+    return answer_table(
+        grid,
+        {"group": grid.groups},
         {
             "estimate": contrast.estimate,
             "p": np.where(contrast.n_cases > 0, p, np.nan),
@@ -63,8 +65,8 @@ def permutation_test(
             "n_moved": n_moved,
             "n_cases": contrast.n_cases,
         },
-        [((n_moved < 6) & (contrast.n_cases > 0), "Under 6 cases moved, so p cannot reach 0.05.")],
-        audit.others(base),
+        {"Under 6 cases moved, so p cannot reach 0.05.": (n_moved < 6) & (contrast.n_cases > 0)},
+        grid.others(base),
     )
 
 

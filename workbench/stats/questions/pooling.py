@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import find_label
-from workbench.stats._grid import mean_present
-from workbench.stats.questions._audit import Audit, reported, unvarying
+from workbench.stats._grid import Grid, mean_present
+from workbench.stats.cells import number_rows
 from workbench.stats.questions._equal_means import equal_means
+from workbench.stats.questions._table import answer_table, reported, unvarying
 
 
 def pooled(
@@ -29,9 +30,9 @@ def pooled(
     is for the mean of these models, and says nothing of others. `heterogeneity_p` tests that they
     all have one effect; `lowest` and `highest` are the extremes of their effects.
     """
-    audit, _ = Audit.across(data, outcome, group, case, by, outcome_range, model)
-    base = audit.grid.find(reference, "reference")
-    differences = audit.grid.means - audit.grid.means[:, [base]]
+    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=model)
+    base = grid.find(reference, "reference")
+    differences = grid.means - grid.means[:, [base]]
     # A model with one case would have a full share of the mean and none of its variance.
     counts = (~np.isnan(differences)).sum(axis=-1)
     lone = (counts == 1) & (counts > 1).any(axis=-1, keepdims=True)
@@ -47,7 +48,7 @@ def pooled(
     weights = n / np.maximum(counts * n_models[..., None], 1)
     weights *= np.sqrt(counts / np.maximum(counts - 1, 1) * (n - 1) / np.maximum(n, 1))
     shares = np.nan_to_num((differences - effects[..., None]) * weights[..., None])
-    contrast = audit.scale.contrast(
+    contrast = grid.scale.contrast(
         np.where(covered, mean_present(effects)[..., None] + shares.sum(axis=2), np.nan)
     )
     # The part of the variance that comes from a model with few cases is less well known.
@@ -55,28 +56,22 @@ def pooled(
     with np.errstate(divide="ignore", invalid="ignore"):
         df = parts.sum(axis=-1) ** 2 / (parts**2 / np.maximum(counts - 1, 1)).sum(axis=-1)
     contrast = replace(contrast, df=np.where(df < contrast.df, df, contrast.df))
-    differ = equal_means(differences, audit.scale)
-    return audit.table(
-        {"group": audit.grid.groups},
-        reported(contrast)
-        | {
-            "n_cases": contrast.n_cases,
-            "n_models": n_models,
-            "lowest": np.fmin.reduce(effects, axis=-1),
-            "highest": np.fmax.reduce(effects, axis=-1),
-            "heterogeneity_p": differ["p"],
-        },
-        [
-            (n_models == 1, "Only one model has this effect, so there is nothing to pool."),
-            (
-                (n_models > 1) & (differ["n_cases"] < 2),
-                "The models share too few cases to test whether they differ.",
-            ),
-            (lone.any(axis=-1), "A model with only one case is left out."),
-            unvarying(contrast),
-        ],
-        audit.others(base),
-    )
+    differ = equal_means(differences, grid.scale)
+    columns = reported(contrast) | {
+        "n_cases": contrast.n_cases,
+        "n_models": n_models,
+        "lowest": np.fmin.reduce(effects, axis=-1),
+        "highest": np.fmax.reduce(effects, axis=-1),
+        "heterogeneity_p": differ["p"],
+    }
+    unshared = (n_models > 1) & (differ["n_cases"] < 2)
+    remarks = {
+        "Only one model has this effect, so there is nothing to pool.": n_models == 1,
+        "The models share too few cases to test whether they differ.": unshared,
+        "A model with only one case is left out.": lone.any(axis=-1),
+        **unvarying(contrast),
+    }
+    return answer_table(grid, {"group": grid.groups}, columns, remarks, grid.others(base))
 
 
 def effect_change(
@@ -98,15 +93,16 @@ def effect_change(
     from `estimate` when an effect is negative or changes sign, and its interval holds even when
     an effect is near zero.
     """
-    audit, levels = Audit.across(data, outcome, group, case, by, outcome_range, across)
-    base = audit.grid.find(reference, "reference")
+    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=across)
+    levels = data[across].iloc[number_rows(data, [across])[1]]
+    base = grid.find(reference, "reference")
     start = find_label(baseline, levels.tolist(), "baseline", across)
     # From here on a row is one level's one group.
-    differences = (audit.grid.means - audit.grid.means[:, [base]]).swapaxes(1, 2)
+    differences = (grid.means - grid.means[:, [base]]).swapaxes(1, 2)
     n_strata, n_levels, n_groups, n_cases = differences.shape
     after = differences.reshape(n_strata, -1, n_cases)
     before = np.tile(differences[:, start], (1, n_levels, 1))
-    change, total = audit.scale.contrast(after - before), audit.scale.contrast(after + before)
+    change, total = grid.scale.contrast(after - before), grid.scale.contrast(after + before)
 
     # |a| − |b| has a corner at zero, where the bootstrap and the delta method fail. As a function
     # of a − b and a + b it is monotone in each, so their intervals' ends bound it.
@@ -122,18 +118,16 @@ def effect_change(
         "n_cases": change.n_cases,
     }
     level, label = np.divmod(np.arange(n_levels * n_groups), n_groups)
-    keep = np.zeros((n_strata, n_levels, n_groups), dtype=bool)
-    stratum, place, _ = audit.grid.places
-    keep[stratum, pd.Index(levels).get_indexer(audit.cells[across]), place] = True
+    keep = grid.n_rows.any(axis=-1).swapaxes(1, 2)
     keep[:, :, base] = False
     if n_levels == 1:
         columns = {name: np.array(np.nan) for name in columns} | {"n_cases": np.array(0)}
-        remarks = [(np.array(True), f'"{across}" has no level but the baseline to compare.')]
+        remarks = {f'"{across}" has no level but the baseline to compare.': True}
     else:
         keep[:, start] = False
-        remarks = [unvarying(change)]
-    rows = {across: levels.array[level], "group": audit.grid.groups.array[label]}
-    return audit.table(rows, columns, remarks, keep.reshape(n_strata, -1))
+        remarks = unvarying(change)
+    rows = {across: levels.array[level], "group": grid.groups.array[label]}
+    return answer_table(grid, rows, columns, remarks, keep.reshape(n_strata, -1))
 
 
 def _size_change(difference: np.ndarray, total: np.ndarray) -> np.ndarray:
