@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
 
 from workbench.stats.intervals import mean_interval
 
@@ -44,10 +44,8 @@ def concordance(
         tosses = estimate * (1 - estimate) / variance
     compared = np.unique(levels[pairs > 0], return_counts=True)[1]
     tosses = np.fmin(tosses, 1.5 * (compared.sum() - compared.max()))
-    spread = stats.norm.isf((1 - level) / 2) ** 2 / tosses
-    centre = (estimate + spread / 2) / (1 + spread)
-    reach = np.sqrt(spread * estimate * (1 - estimate) + spread**2 / 4) / (1 + spread)
-    return float(estimate), float(max(centre - reach, 0)), float(min(centre + reach, 1))
+    low, high = proportion_confint(estimate * tosses, tosses, 1 - level, method="wilson")
+    return float(estimate), float(max(low, 0)), float(min(high, 1))
 
 
 def ratio_of_means(top: ArrayLike, bottom: ArrayLike, *, level: float = 0.95) -> Interval:

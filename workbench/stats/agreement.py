@@ -68,7 +68,8 @@ def agreement(
     for name in (item, rater, cluster or item):
         if given[name].isna().any():
             raise InputError(f'The column "{name}" has blanks. Give every rating its {name}.')
-    for row in given[given.duplicated([item, rater])].head(1).to_dict("records"):
+    if len(repeated := given[given.duplicated([item, rater])]):
+        row = repeated.head(1).to_dict("records")[0]
         raise InputError(
             f'The rater "{row[rater]}" has rated the item "{row[item]}" twice. Keep one rating, '
             "or pass one question's ratings at a time."
@@ -134,7 +135,8 @@ def _categories(ratings: pd.Series, categories: list | None, level: str) -> tupl
         ratings = ratings.map(
             {r: r if r in values else spellings.get(meant, r) for r, meant in meanings.items()}
         )
-    for value in ratings[~ratings.isin(values)].head(1):
+    if len(unknown := ratings[~ratings.isin(values)]):
+        value = unknown.iloc[0]
         raise InputError(f'The rating "{value}" is not in `categories`. {suggest(value, values)}')
     if len(values) > _MOST_CATEGORIES:
         raise InputError(f"There are {len(values):,} different ratings. Round or group them.")

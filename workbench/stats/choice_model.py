@@ -6,7 +6,8 @@ the two agree where both apply.
 
 import numpy as np
 import pandas as pd
-from scipy import special
+
+from workbench.stats.intervals import t_test
 
 _STEPS = 60
 _UNBOUNDED = 15  # a log odds ratio beyond this is on its way to infinity
@@ -53,12 +54,12 @@ def conditional_logit(
         names = None if name is None else pd.factorize(name[kept])[0]
         table.loc[used, "se"], table.loc[used, "df"] = _errors(centred, y, chances, cases, names)
         notes[table["estimate"].notna() & table["se"].isna()] = "The cases give no standard error."
-    reach = special.stdtrit(table["df"], 1 - alpha / 2) * table["se"]
+    p, low, high = t_test(table["estimate"], table["se"], table["df"], alpha)
     return table.assign(
-        p=2 * special.stdtr(table["df"], -(table["estimate"] / table["se"]).abs()),
+        p=p,
         odds_ratio=np.exp(table["estimate"]),
-        odds_ratio_low=np.exp(table["estimate"] - reach),
-        odds_ratio_high=np.exp(table["estimate"] + reach),
+        odds_ratio_low=np.exp(low),
+        odds_ratio_high=np.exp(high),
         note=notes,
     ).reset_index(names="term")
 

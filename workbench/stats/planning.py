@@ -53,8 +53,6 @@ def verdict_power(
         `smallest_effect_ever`, the same with unlimited cases. The last two need three placebos.
         A power is missing where the pilot cannot give it, or a rate has no room for the effect.
     """
-    check_between("alpha", alpha, 0, 0.5)
-    check_count("comparisons", comparisons, 1)
     plans = _sized(variances, cases=cases, repeats=repeats, placebos=placebos)
     return _powers(plans, effects, comparisons, alpha, margin)
 
@@ -73,8 +71,6 @@ def what_more_buys(
     The column `design` names each. `sizes` are the planned `cases`, `repeats` and `placebos`.
     A plan with no placebos gets no rows for more of them. `effect=None` gives whole curves.
     """
-    check_between("alpha", alpha, 0, 0.5)
-    check_count("comparisons", comparisons, 1)
     planned = _sized(variances, **sizes)
     designs = [planned.assign(design="as planned")] + [
         planned.assign(design=f"{words} the {name}", **{name: times * planned[name]})
@@ -109,6 +105,8 @@ def _sized(
 def _powers(
     plans: pd.DataFrame, effects: Any, comparisons: int, alpha: float, margin: float | None
 ) -> pd.DataFrame:
+    check_between("alpha", alpha, 0, 0.5)
+    check_count("comparisons", comparisons, 1)
     if margin is not None:
         check_between("margin", margin, 0, np.inf)
     sizes = np.linspace(0, 0.2, 41) if effects is None else as_list(effects)

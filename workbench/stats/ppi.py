@@ -12,6 +12,7 @@ from scipy import stats
 
 from workbench.errors import InputError
 from workbench.stats._arguments import check_level
+from workbench.stats.intervals import exact_interval
 
 # A small sample can miss a whole kind of item, such as one that only people flag. So the variance
 # is computed as if this much of a cluster of each of the four kinds had been seen too.
@@ -75,7 +76,7 @@ def prediction_powered(
     shrunk = (inside * seen + 2 * _UNSEEN) / padded
     # For independent 0/1 labels and no judge, this is the number of labels.
     tosses = seen * shrunk * (1 - shrunk) / (squares / padded)
-    low, high = _exact(inside, tosses, level)
+    low, high = map(float, exact_interval(inside, tosses, level))
     return Rate(inside, low, high, estimate - reach, estimate + reach, weight, n, rest)
 
 
@@ -85,13 +86,6 @@ def clustered_rate(
     """The plain mean over items, with the same kind of interval. Missing values are left out."""
     values = np.asarray(values, dtype=float)
     return prediction_powered(values, np.zeros(values.shape), clusters=clusters, level=level)
-
-
-def _exact(rate: float, tosses: float, level: float) -> tuple[float, float]:
-    hits, misses, tail = rate * tosses, (1 - rate) * tosses, (1 - level) / 2
-    low = stats.beta.ppf(tail, hits, misses + 1) if hits > 1e-9 else 0.0
-    high = stats.beta.isf(tail, hits + 1, misses) if misses > 1e-9 else 1.0
-    return float(low), float(high)
 
 
 def _checked(

@@ -15,6 +15,7 @@ from scipy import special, stats
 from workbench.errors import InputError, suggest
 from workbench.stats._arguments import as_list, check_level, require_columns
 from workbench.stats._rates import rate_of_totals
+from workbench.stats.intervals import exact_interval, t_test
 
 VOTES = ("pooled", "majority", "any")
 FEW_CLUSTERS = 10
@@ -50,7 +51,7 @@ def clustered_mean(
     """
     cautious = cautious_mean(totals, sizes, bounds=bounds, level=level)
     totals, sizes = np.asarray(totals, dtype=float), np.asarray(sizes, dtype=float)
-    mean, count, tail = cautious.estimate, np.count_nonzero(sizes), (1 - level) / 2
+    mean, count = cautious.estimate, np.count_nonzero(sizes)
     lowest, span = bounds[0], bounds[1] - bounds[0]
     if not count:
         return cautious
@@ -58,15 +59,16 @@ def clustered_mean(
         share = rate_of_totals((totals - lowest * sizes) / span, sizes)
         hits = np.clip(share.estimate, 0, 1) * share.tosses
         sides = [(hits, share.tosses - hits + 1), (share.tosses - hits, hits + 1)]
-        low, high = (special.betaincinv(*b, tail) if b[0] > 1e-9 else 0.0 for b in sides)
         p = 2 * min(special.betainc(*b, 0.5) if b[0] > 1e-9 else 1.0 for b in sides)
-        return ClusteredMean(mean, lowest + span * low, lowest + span * (1 - high), min(p, 1.0))
-    distance = abs(mean - sum(bounds) / 2)
+        low, high = map(float, exact_interval(np.clip(share.estimate, 0, 1), share.tosses, level))
+        return ClusteredMean(mean, lowest + span * low, lowest + span * high, min(p, 1.0))
+    middle = sum(bounds) / 2
     se = np.sqrt(((totals - mean * sizes) ** 2).sum() * count / max(count - 1, 1)) / sizes.sum()
     if se < 1e-12:
-        return cautious._replace(p=0.5 ** (count - 1) if distance > 1e-12 else 1.0)
-    low, high = np.clip(mean + np.array([1, -1]) * special.stdtrit(count - 1, tail) * se, *bounds)
-    return ClusteredMean(mean, low, high, 2 * special.stdtr(count - 1, -distance / se))
+        return cautious._replace(p=0.5 ** (count - 1) if abs(mean - middle) > 1e-12 else 1.0)
+    p, low, high = t_test(mean - middle, se, count - 1, 1 - level)
+    low, high = np.clip([middle + low, middle + high], *bounds)
+    return ClusteredMean(mean, low, high, p)
 
 
 def mean_by_cluster(
@@ -167,6 +169,7 @@ def rating_rates(
         rated = counts > 0
         flags, counts = flags[rated], counts[rated]
         places, clusters = pd.factorize(cell.index.get_level_values(cluster)[rated])
+        sample = [int(counts.sum()), len(counts), len(clusters), int(asked.sum() - counts.sum())]
         for vote in votes:
             hits = {"pooled": flags, "majority": 2 * flags > counts, "any": flags > 0}[vote]
             sizes = counts if vote == "pooled" else np.ones(len(counts))
@@ -176,12 +179,6 @@ def rating_rates(
             if interval == "bca":
                 low, high = _bca(int(hits.sum()), int(sizes.sum()), level=level, seed=seed)
             tied = int((2 * flags == counts).sum()) if vote == "majority" else 0
-            sample = [
-                int(counts.sum()),
-                len(counts),
-                len(clusters),
-                int(asked.sum() - counts.sum()),
-            ]
             note = _note(len(clusters), low)
             rows.append([*key, vote, estimate, low, high, *sample, tied, note, *beside])
     return pd.DataFrame(rows, columns=[*by, *_COLUMNS])

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from workbench.errors import InputError
 from workbench.stats._grid import mean_present
 from workbench.stats.effects import effects
-from workbench.stats.intervals import mean_interval
+from workbench.stats.intervals import mean_interval, t_test
 from workbench.stats.simulation import simulate
 
 # Each scenario: the effect to find, and the arguments of `simulate`.
@@ -46,11 +45,12 @@ def compare_methods(*, simulations: int = 1000, seed: int = 0) -> pd.DataFrame:
             data, outcome="score", group="group", case="case", reference="control", by="study"
         )
         scores = data["score"].to_numpy().reshape(simulations, len(truth) + 1, 30, -1)
-        fits = {
-            "default": table[["p", "ci_low", "ci_high"]].to_numpy().T.reshape(3, simulations, -1),
-            "rows as independent": _t_test(*_independent_rows(scores)),
-            "case intercept alone": _t_test(*_case_intercept(scores)),
-        }
+        default = table[["p", "ci_low", "ci_high"]].to_numpy().T.reshape(3, simulations, -1)
+        fits = {"default": default}
+        naive = {"rows as independent": _independent_rows, "case intercept alone": _case_intercept}
+        for method, fit in naive.items():
+            estimate, variance, df = fit(scores)
+            fits[method] = t_test(estimate, np.sqrt(variance), df)
         for method, (p, low, high) in fits.items():
             events = {
                 "false-positive rate": p[:, 0] < 0.05,
@@ -97,12 +97,3 @@ def _case_intercept(scores: np.ndarray) -> _Fit:
     df = (per_case - 1).clip(0).sum(axis=-1) - (n_groups - 1)
     residual = ((centred**2).sum(axis=(1, 2, 3)) - (estimate * totals).sum(axis=1))[:, None] / df
     return estimate, residual * covariance.diagonal(axis1=1, axis2=2), df
-
-
-def _t_test(estimate: np.ndarray, variance: np.ndarray, df: np.ndarray) -> np.ndarray:
-    """The p value and the ends of the 95% interval, stacked."""
-    se = np.sqrt(variance)
-    reach = special.stdtrit(df, 0.975) * se
-    with np.errstate(invalid="ignore"):
-        p = 2 * special.stdtr(df, -np.abs(estimate) / se)
-    return np.stack([p, estimate - reach, estimate + reach])
