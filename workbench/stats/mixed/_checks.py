@@ -13,15 +13,19 @@ from workbench.stats.mixed._design import Design
 _FEW_LEVELS = {"gaussian": 5, "binomial": 10}
 
 
-def dependent_columns(x: np.ndarray) -> dict[int, list[int]]:
-    """Each column that is a combination of earlier ones, with those that it combines."""
+def dependent_columns(x: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """The columns that are combinations of earlier ones.
+
+    With them comes a column for each: a change of the coefficients that moves no row of `x`.
+    """
     # R has the columns' geometry at a fraction of their size.
     r = np.linalg.qr(x, mode="r")
     lengths = np.linalg.norm(r, axis=0)
-    r = r / np.where(lengths > 0, lengths, 1)
-    basis = np.zeros((len(r), 0))
+    lengths = np.where(lengths > 0, lengths, 1)
+    r = r / lengths
+    basis, directions = np.zeros((len(r), 0)), -np.eye(x.shape[1])
     kept: list[int] = []
-    dependent: dict[int, list[int]] = {}
+    dependent: list[int] = []
     for place, column in enumerate(r.T):
         rest = column - basis @ (basis.T @ column)
         rest -= basis @ (basis.T @ rest)
@@ -30,17 +34,10 @@ def dependent_columns(x: np.ndarray) -> dict[int, list[int]]:
             kept.append(place)
         else:
             weights = np.linalg.lstsq(r[:, kept], column)[0]
-            dependent[place] = [k for k, w in zip(kept, weights, strict=True) if abs(w) > 1e-6]
-    return dependent
-
-
-def null_space(tied: dict[int, list[int]], x: np.ndarray) -> np.ndarray:
-    """For each dependent column, a change of the coefficients that moves no row of `x`."""
-    directions = np.zeros((x.shape[1], len(tied)))
-    r = np.asarray(np.linalg.qr(x, mode="r")) if tied else x
-    for direction, (place, others) in zip(directions.T, tied.items(), strict=True):
-        direction[place], direction[others] = -1, np.linalg.lstsq(r[:, others], r[:, place])[0]
-    return directions
+            weights[np.abs(weights) <= 1e-6] = 0
+            directions[kept, place] = weights * lengths[place] / lengths[kept]
+            dependent.append(place)
+    return dependent, directions[:, dependent]
 
 
 def separated_rows(x: np.ndarray, successes: np.ndarray, failures: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from workbench.stats.mixed._coding import Coding, Parts, term_label
 from workbench.stats.mixed._formula import Term
-from workbench.stats.mixed._inference import NO_ERROR, Inference, inverse, sandwich, with_tests
+from workbench.stats.mixed._inference import NO_ERROR, Inference, with_tests
 from workbench.stats.mixed._likelihood import Likelihood
 from workbench.stats.mixed._solution import Solution, moves
 
@@ -25,13 +25,8 @@ def main_effects(solution: Solution | None, coding: Coding) -> pd.DataFrame:
         if solution:
             contrasts = solution.widen(contrasts)
             fitted = contrasts[:, solution.places]
-            for row, contrast, value, errors in zip(
-                found,
-                contrasts,
-                fitted @ solution.fitted.beta,
-                solution.errors(fitted),
-                strict=True,
-            ):
+            results = zip(fitted @ solution.fitted.beta, solution.errors(fitted), strict=True)
+            for row, contrast, (value, errors) in zip(found, contrasts, results, strict=True):
                 obstacle = solution.obstacle(contrast[None])
                 row |= {"note": obstacle} if obstacle else {"estimate": value} | errors
         rows += found
@@ -75,12 +70,8 @@ def proportional_odds(solution: Solution | None, coding: Coding) -> pd.DataFrame
     try:
         likelihood = Likelihood(wider, solution.y, fitted.nodes, trends=n)
         start = np.r_[fitted.beta, np.zeros(n), fitted.entries]
-        scores, information = likelihood.scores_and_information(start)
-        working = inverse(information.sum(axis=0), p + n)
-        inference = Inference(working, np.full(p + n, np.inf))
-        if wider.cluster:
-            inference = sandwich(scores, information, p + n)
-        step = working @ scores.sum(axis=0)
+        gradient, working, inference = likelihood.inference(start)
+        step = working @ gradient
         for row in rows:
             if len(places := p + np.flatnonzero(terms[trending] == row["term"])):
                 row |= _test(inference, np.eye(len(step))[places], step[places])

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
-from workbench.stats.mixed._inference import Inference, inverse, sandwich
+from workbench.stats.mixed._inference import Inference, inverse, sandwich, summing_matrix
 from workbench.stats.mixed._likelihood import Likelihood
 from workbench.stats.mixed._random import RandomEffects
 
@@ -18,10 +17,9 @@ def inference_of(design: Design, y: np.ndarray, fitted: Estimates) -> Inference:
     p, design = len(fitted.beta), replace(design, blocks=fitted.blocks)
     if y.ndim == 2:
         likelihood = Likelihood(design, y, fitted.nodes)
-        information = likelihood.scores_and_information(np.r_[fitted.beta, fitted.entries])[1][0]
+        _, covariance, _ = likelihood.inference(np.r_[fitted.beta, fitted.entries])
     else:
-        information = design.x.T @ _weighted(design, fitted)
-    covariance = inverse(information, p)
+        covariance = inverse(design.x.T @ _weighted(design, fitted), p)
     # The engine's own errors stand, so that all tables of one fit agree to the last digit.
     ratios = np.r_[fitted.se / np.sqrt(np.diag(covariance)[:p]), np.ones(len(covariance) - p)]
     return Inference(covariance * np.outer(ratios, ratios), fitted.df)
@@ -30,8 +28,7 @@ def inference_of(design: Design, y: np.ndarray, fitted: Estimates) -> Inference:
 def robust_linear(design: Design, y: np.ndarray, fitted: Estimates) -> Estimates:
     """A linear fit with its errors replaced by cluster-robust ones."""
     assert design.cluster
-    weighted, codes = _weighted(design, fitted), design.cluster.codes
-    totals = sparse.csr_array((np.ones(len(y)), (codes, np.arange(len(y)))))
+    weighted, totals = _weighted(design, fitted), summing_matrix(design.cluster.codes)
     scores = totals @ (weighted * (y - design.x @ fitted.beta)[:, None])
     information = np.stack([totals @ (weighted * column[:, None]) for column in design.x.T], axis=2)
     inference = sandwich(scores, information, len(fitted.beta))

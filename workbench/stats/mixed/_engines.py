@@ -52,8 +52,7 @@ def _linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
     if not fitted.converged:
         why = "as happens when the outcome hardly varies within a case"
         return _fallback(design, y, f"The mixed model did not converge, {why}")
-    fitted.entries = factor_entries([covariance for _, _, covariance in fitted.covariances])
-    fitted.blocks = design.blocks
+    fitted.entries = factor_entries(fitted.covariances)
     return robust_linear(design, y, fitted) if design.cluster else fitted
 
 
@@ -77,7 +76,7 @@ def _logit(design: Design, y: np.ndarray, quadrature: int | None) -> Estimates:
     fitted = engine(design, y, nodes=nodes)
     if quadrature and fitted.nodes != quadrature:
         notes.append("Quadrature cannot take these random terms, so Laplace's method was used.")
-    if single and not quadrature and _latent_sd(design, fitted) > _LAPLACE_LIMIT:
+    if single and not quadrature and _latent_sd(fitted) > _LAPLACE_LIMIT:
         fitted = engine(design, y, nodes=_NODES)
         notes.append(
             f'The levels of "{design.blocks[0].grouping}" differ too much for the Laplace '
@@ -85,7 +84,7 @@ def _logit(design: Design, y: np.ndarray, quadrature: int | None) -> Estimates:
         )
     if not fitted.converged:
         return _fallback(design, y, "The mixed model did not converge")
-    sd = _latent_sd(design, fitted)
+    sd = _latent_sd(fitted)
     if sd > (_QUADRATURE_LIMIT if fitted.nodes > 1 else _LAPLACE_LIMIT + (not single)):
         large = f"Cases differ so much (SD {sd:.1f} in log odds) that"
         if engine is fit_logistic and _settled_within_cases(design, y, fitted):
@@ -101,17 +100,13 @@ def _logit(design: Design, y: np.ndarray, quadrature: int | None) -> Estimates:
             return _fallback(design, y, reason)
     fitted.widely_spread = sd > _LAPLACE_LIMIT
     if engine is _glmm.fit_glmm:
-        fitted.entries = factor_entries([covariance for _, _, covariance in fitted.covariances])
+        fitted.entries = factor_entries(fitted.covariances)
     fitted.notes += notes
-    fitted.blocks = design.blocks
     return fitted
 
 
-def _latent_sd(design: Design, fitted: Estimates) -> float:
-    if len(fitted.covariances) < len(design.blocks):
-        return np.nan
-    pairs = zip(design.blocks, fitted.covariances, strict=True)
-    return float(np.sqrt(sum(((b.z @ c) * b.z).sum(axis=1).mean() for b, (_, _, c) in pairs)))
+def _latent_sd(fitted: Estimates) -> float:
+    return float(np.sqrt(sum(fitted.grouping_variances().values())))
 
 
 def _settled_within_cases(design: Design, y: np.ndarray, fitted: Estimates) -> bool:

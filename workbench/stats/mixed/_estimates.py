@@ -1,5 +1,6 @@
 """What every engine returns."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,7 +21,8 @@ class Estimates:
     se: np.ndarray
     df: np.ndarray
     method: str
-    covariances: list[tuple[str, list[str], np.ndarray]] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    covariances: list[np.ndarray] = field(default_factory=list)
     residual_variance: float = np.nan
     log_likelihood: float = np.nan
     converged: bool = True
@@ -28,6 +30,12 @@ class Estimates:
     notes: list[str] = field(default_factory=list)
     nodes: int = 1
     widely_spread: bool = False
-    blocks: list[Block] = field(default_factory=list)
     entries: np.ndarray = field(default_factory=lambda: np.zeros(0))
     inference: Inference | None = None
+
+    def grouping_variances(self) -> dict[str, float]:
+        """The variance that each grouping's random terms add to the average row."""
+        variances: dict[str, float] = defaultdict(float)
+        for block, covariance in zip(self.blocks, self.covariances, strict=True):
+            variances[block.grouping] += ((block.z @ covariance) * block.z).sum(axis=1).mean()
+        return variances

@@ -77,16 +77,13 @@ def fit_glmm(design: Design, y: np.ndarray, *, reml: bool = True, nodes: int = 1
             reml=None if binomial else reml,
             nagq=nodes,
         )
-    covariances = {}
-    for place, (name, _) in enumerate(model.re_groups[: len(model.varcorr)]):
-        block = design.blocks[int(name[1:])]
-        covariance = np.zeros((len(block.names),) * 2)
-        covariance[np.triu_indices(len(block.names))] = model.varcorr[place]
-        covariances[int(name[1:])] = (
-            block.grouping,
-            block.names,
-            covariance + np.triu(covariance, 1).T,
-        )
+    # A fit that failed has no covariances.
+    triangles = dict(zip([name for name, _ in model.re_groups], model.varcorr, strict=False))
+    blocks, covariances = design.blocks if triangles else [], []
+    for i, block in enumerate(blocks):
+        upper = np.zeros((len(block.names),) * 2)
+        upper[np.triu_indices(len(upper))] = triangles[f"g{i}"]
+        covariances.append(upper + np.triu(upper, 1).T)
     df = np.full(len(model.beta), np.inf) if binomial else np.asarray(model.coef_df)
     if binomial:
         how = f"quadrature with {model.nagq} nodes" if model.nagq > 1 else "Laplace approximation"
@@ -98,7 +95,8 @@ def fit_glmm(design: Design, y: np.ndarray, *, reml: bool = True, nodes: int = 1
         se=np.asarray(model.se),
         df=df,
         method=method,
-        covariances=[covariances[place] for place in sorted(covariances)],
+        blocks=blocks,
+        covariances=covariances,
         residual_variance=np.nan if binomial else model.dispersion,
         log_likelihood=model.loglik,
         converged=bool(

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
+
+from workbench.stats.intervals import t_test
 
 NO_ERROR = "No error can be estimated: this comparison is the same in every case, or rests on one."
 _NEGLIGIBLE = 1e-7  # A share of the model's variance that the search's tolerance alone can give.
@@ -53,7 +55,7 @@ class Inference:
         if self.leverage:
             df = self.leverage.df(contrasts)
         else:
-            used = np.abs(contrasts[:, : len(self.df)] * self._sizes()) ** 2
+            used = (contrasts**2 * np.abs(np.diag(self.covariance)))[:, : len(self.df)]
             df = np.where(used > 1e-8 * variances[:, None], self.df, np.inf).min(axis=1)
         # A clustered error of zero says that no case moved, not that none could.
         working = 0 * self.covariance if self.working is None else self.working
@@ -86,11 +88,13 @@ class Inference:
         p = stats.f.sf(statistic, numerator, min(denominator, 1e12))
         return {"statistic": statistic, "df_numerator": numerator, "df": denominator, "p": p}
 
-    def _sizes(self) -> np.ndarray:
-        return np.sqrt(np.abs(np.diag(self.covariance)))[: len(self.df)]
-
     def _padded(self, contrasts: np.ndarray) -> np.ndarray:
         return np.pad(contrasts, [(0, 0), (0, len(self.covariance) - contrasts.shape[1])])
+
+
+def summing_matrix(codes: np.ndarray) -> sparse.csr_array:
+    """Multiplying by it sums rows within each level of `codes`."""
+    return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 
 
 def sandwich(scores: np.ndarray, information: np.ndarray, p: int) -> Inference:
@@ -128,6 +132,5 @@ def with_tests(table: pd.DataFrame) -> pd.DataFrame:
     estimate, se, df = table[["estimate", "se", "df"]].to_numpy(float).T
     known = np.isfinite(estimate) & (se > 0)
     se, df = np.where(known, se, np.nan), np.where(known, df, np.nan)
-    reach = stats.t.ppf(0.975, df) * se
-    p = 2 * stats.t.sf(np.abs(estimate / se), df)
-    return table.assign(se=se, df=df, p=p, ci_low=estimate - reach, ci_high=estimate + reach)
+    p, low, high = t_test(estimate, se, df)
+    return table.assign(se=se, df=df, p=p, ci_low=low, ci_high=high)

@@ -6,12 +6,12 @@ reply and a failure at the one above, and a further term in the gap between the 
 """
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse.linalg import SuperLU
 from scipy.special import expit, log_expit, logsumexp
 
 from workbench.stats.cells import joint_codes
 from workbench.stats.mixed._design import Design
+from workbench.stats.mixed._inference import Inference, inverse, sandwich, summing_matrix
 from workbench.stats.mixed._random import RandomEffects
 
 _SMALLEST_GAP = 1e-6
@@ -33,9 +33,7 @@ class Likelihood:
         self.trials = self.successes + failures
         design = design.rows(first)
         self.x, self.random = design.x, RandomEffects(design.blocks, len(first))
-        self.totals = sparse.csr_array(
-            (np.ones(len(first)), (clusters[first], np.arange(len(first))))
-        )
+        self.is_clustered, self.totals = bool(design.cluster), summing_matrix(clusters[first])
 
         cuts = design.thresholds
         cut = self.x[:, :cuts].argmin(axis=1) if cuts else np.zeros(len(first), dtype=int)
@@ -121,13 +119,20 @@ class Likelihood:
         """Columns that each move the parameters by roughly one standard error."""
         return np.linalg.inv(np.linalg.cholesky(self.rough_information(parameters))).T
 
-    def scores_and_information(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each cluster's gradient, and its observed information by differences of the gradient."""
-        steps = 1e-5 * self.scale(parameters)
+    def inference(self, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray, Inference]:
+        """The gradient, the model's own covariance, and errors that are robust if it has clusters.
+
+        Each cluster's observed information comes from differences of its gradient.
+        """
+        steps, p = 1e-5 * self.scale(parameters), self.x.shape[1]
         scores = self(parameters)[1]
         changes = np.stack([scores - self(parameters + step)[1] for step in steps.T], axis=2)
         information = changes @ np.linalg.inv(steps)
-        return scores, (information + information.transpose(0, 2, 1)) / 2
+        information = (information + information.transpose(0, 2, 1)) / 2
+        working = inverse(information.sum(axis=0), p)
+        if self.is_clustered:
+            return scores.sum(axis=0), working, sandwich(scores, information, p)
+        return scores.sum(axis=0), working, Inference(working, np.full(p, np.inf))
 
     def _find_modes(
         self, fixed: np.ndarray, loadings: np.ndarray

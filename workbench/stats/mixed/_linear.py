@@ -12,6 +12,7 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
+from workbench.stats.mixed._random import RandomEffects, diagonal_blocks, lower_factor
 
 _SINGULAR = 1e-4  # lme4's bound on a random effect's SD, relative to the residual's.
 _UNBOUNDED = 1e4
@@ -19,7 +20,7 @@ _UNBOUNDED = 1e4
 
 def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
     model = _Model(design, y, reml=reml)
-    start = np.concatenate([np.eye(k)[np.tril_indices(k)] for k in model.sizes])
+    start = np.eye(len(model.free))[model.free]
     # The deviance is even in each column of a factor, so the search needs no bounds at zero.
     search = minimize(
         model.profiled,
@@ -40,7 +41,8 @@ def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
     slopes = approx_fprime(point, model.variances, epsilon=steps, centered=True)
     variances = variance * np.diag(unscaled)
     df = 2 * variances**2 / ((slopes.reshape(len(beta), -1) @ spread) ** 2).sum(axis=1)
-    factors = model.factors(theta)
+    factor = lower_factor(model.free, theta)
+    covariance = variance * (factor @ factor.T) / np.outer(model.scales, model.scales)
     # What one more Newton step would gain, in units of deviance.
     gain = float(((np.r_[search.jac, 0] @ spread) ** 2).sum()) / 4
     return Estimates(
@@ -48,10 +50,8 @@ def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
         se=np.sqrt(variances),
         df=df,
         method=f"linear mixed model, {'REML' if reml else 'ML'}, Satterthwaite t tests",
-        covariances=[
-            (block.grouping, block.names, variance * (f @ f.T) / np.outer(scale, scale))
-            for block, f, scale in zip(design.blocks, factors, model.scales, strict=True)
-        ],
+        blocks=design.blocks,
+        covariances=diagonal_blocks(covariance, design.blocks),
         residual_variance=variance,
         log_likelihood=-model.deviance(point) / 2,
         converged=bool(
@@ -60,7 +60,7 @@ def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
             and np.abs(theta).max() < _UNBOUNDED / 10
             and (df > 0).all()
         ),
-        singular=any((np.diag(f) == 0).any() for f in factors),
+        singular=bool((np.diag(factor) == 0).any()),
     )
 
 
@@ -70,36 +70,23 @@ class _Model:
     def __init__(self, design: Design, y: np.ndarray, *, reml: bool) -> None:
         n, p = design.x.shape
         self.reml, self.residual_df = reml, n - p * reml
-        self.sizes = [len(block.names) for block in design.blocks]
-        self.scales = [np.sqrt((block.z**2).mean(axis=0)) for block in design.blocks]
-        z = sparse.hstack(
-            [
-                sparse.csr_array((column / size, (np.arange(n), block.codes)))
-                for block, scale in zip(design.blocks, self.scales, strict=True)
-                for column, size in zip(block.z.T, scale, strict=True)
-            ]
-        )
+        random = RandomEffects(design.blocks, n)
+        self.free = random.free
+        self.scales = np.hstack([np.sqrt((block.z**2).mean(axis=0)) for block in design.blocks])
+        rows = np.repeat(np.arange(n), len(self.scales))
+        z = sparse.csr_array(((random.z / self.scales).ravel(), (rows, random.places.ravel())))
         # Fitting what least squares leaves keeps a large mean from costing digits.
         self.ordinary = np.linalg.lstsq(design.x, y)[0]
         xy = np.c_[design.x, y - design.x @ self.ordinary]
         self.zz, self.zxy, self.xyxy = (z.T @ z).tocsc(), z.T @ xy, xy.T @ xy
         # The factor of all random effects, holding each entry's place in theta counted from one.
-        places = self.factors(np.arange(1, sum(k * (k + 1) // 2 for k in self.sizes) + 1))
-        self.pattern = sparse.block_diag(
-            [
-                sparse.kron(f, sparse.eye_array(block.n_levels), format="coo")
-                for f, block in zip(places, design.blocks, strict=True)
-            ],
-            format="csc",
-        )
-
-    def factors(self, theta: np.ndarray) -> list[np.ndarray]:
-        """Each block's Cholesky factor, relative to the residual SD."""
-        factors, start = [], 0
-        for k in self.sizes:
-            factors.append(np.zeros((k, k)))
-            factors[-1][np.tril_indices(k)] = theta[start : (start := start + k * (k + 1) // 2)]
-        return factors
+        numbered = lower_factor(self.free, np.arange(1, self.free.sum() + 1))
+        places = diagonal_blocks(numbered, design.blocks)
+        parts = [
+            sparse.kron(part, sparse.eye_array(block.n_levels), format="coo")
+            for part, block in zip(places, design.blocks, strict=True)
+        ]
+        self.pattern = sparse.block_diag(parts, format="csc")
 
     def solve(self, theta: np.ndarray) -> tuple[float, float, np.ndarray, np.ndarray]:
         """The log determinant, the penalised sum of squares, beta and its unscaled covariance."""

@@ -6,9 +6,8 @@ from scipy.special import gammaln, logit
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
-from workbench.stats.mixed._inference import Inference, inverse, sandwich
 from workbench.stats.mixed._likelihood import Likelihood
-from workbench.stats.mixed._random import lower_factor
+from workbench.stats.mixed._random import diagonal_blocks, lower_factor
 
 _SINGULAR = 5e-3  # An SD in log odds that the search cannot tell from zero.
 
@@ -22,11 +21,8 @@ def fit_logistic(design: Design, y: np.ndarray, *, nodes: int = 1) -> Estimates:
         at_or_below = np.cumsum(-design.x[:, :cuts].T @ y[:, 1])
         replies = y[:, 0].sum() + at_or_below[0]
         parameters[:cuts] = logit((at_or_below + np.arange(1, cuts + 1)) / (replies + cuts + 1))
-    parts = [
-        "cumulative logit" if cuts else "binomial",
-        "mixed model" if design.blocks else "model",
-    ]
-    method = " ".join(parts)
+    method = "cumulative logit" if cuts else "binomial"
+    method += " mixed model" if design.blocks else " model"
     if design.blocks:
         method += f", quadrature with {nodes} nodes" if nodes > 1 else ", Laplace approximation"
     method += "" if design.cluster else ", Wald z tests"
@@ -37,28 +33,18 @@ def fit_logistic(design: Design, y: np.ndarray, *, nodes: int = 1) -> Estimates:
         factor = lower_factor(random.free, parameters[p:])
         factor[np.abs(factor) * sizes[:, None] < _SINGULAR] = 0
         parameters[p:] = factor[random.free]
-        scores, information = likelihood.scores_and_information(parameters)
-        working = inverse(information.sum(axis=0), p)
-        if design.cluster:
-            inference = sandwich(scores, information, p)
-        else:
-            inference = Inference(working, np.full(p, np.inf))
+        gradient, working, inference = likelihood.inference(parameters)
     except np.linalg.LinAlgError:
         missing = np.full(p, np.nan)
         return Estimates(missing, missing, missing, method, converged=False)
-    gradient, covariance = scores.sum(axis=0), factor @ factor.T
-    ends = np.cumsum([len(block.names) for block in design.blocks])
     se, df = inference.errors(np.eye(p))
     return Estimates(
         beta=parameters[:p],
         se=se,
         df=df,
         method=method,
-        covariances=[
-            (block.grouping, block.names, covariance[end - k : end, end - k : end])
-            for block, end in zip(design.blocks, ends, strict=True)
-            for k in [len(block.names)]
-        ],
+        blocks=design.blocks,
+        covariances=diagonal_blocks(factor @ factor.T, design.blocks),
         log_likelihood=value + (gammaln(y.sum(axis=1) + 1) - gammaln(y + 1).sum(axis=1)).sum(),
         converged=bool(gradient @ working @ gradient < 1e-2 and (np.diag(working)[:p] > 0).all()),
         singular=bool((np.diag(factor) == 0).any()),

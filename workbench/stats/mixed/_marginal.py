@@ -64,18 +64,15 @@ def marginal_effects(
                 change, note = _mean_change(solution, coding, *pair, counts)
             found = [row | label | {"note": note} for label in labels]
             if change is not None:
-                for part, (estimate, *gradient) in zip(
-                    found, measures @ change / step, strict=True
-                ):
-                    part["estimate"] = estimate
-                    gradients.append(gradient)
+                for part, measured in zip(found, measures @ change / step, strict=True):
+                    part["estimate"] = measured[0]
+                    gradients.append(measured[1:])
                 estimated += found
             rows += found
     if solution:
         for row, errors in zip(estimated, solution.errors(np.array(gradients)), strict=True):
-            row |= errors | {
-                "note": " ".join(filter(None, [row["note"], errors.get("note"), source]))
-            }
+            notes = filter(None, [row["note"], errors.get("note"), source])
+            row |= errors | {"note": " ".join(notes)}
     return as_table(rows, [*EFFECT_COLUMNS[:4], *labels[0], *EFFECT_COLUMNS[4:]])
 
 
@@ -110,7 +107,7 @@ def _means(solution: Solution, coding: Coding, values: Values, x: np.ndarray) ->
         return np.c_[eta, x]
     columns = {column.name: column for column in coding.fixed} | coding.random
     z = matrix([columns[name] for block in fitted.blocks for name in block.names], values, len(x))
-    free = free_entries([len(block.names) for block in fitted.blocks])
+    free = free_entries(fitted.blocks)
     loadings = z @ lower_factor(free, fitted.entries)
     sd = np.linalg.norm(loadings, axis=1)
     # An even grid, unlike Gauss-Hermite nodes, stays exact when a large SD makes the curve a step.

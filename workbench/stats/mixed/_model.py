@@ -8,7 +8,6 @@ import pandas as pd
 
 from workbench.stats.mixed._checks import (
     dependent_columns,
-    null_space,
     repeated_cells,
     separated_rows,
     usable_blocks,
@@ -43,16 +42,15 @@ def fit_outcome(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | 
         notes = ["The outcome is constant (the same in every row), so nothing can be estimated."]
         return _finish(table, remarks, None, design, y, notes)
 
-    tied = dependent_columns(design.x)
-    _remark_on_collinear(design, tied, remarks)
-    aliased, kept = null_space(tied, design.x), ~np.isin(np.arange(len(remarks)), list(tied))
+    tied, aliased = dependent_columns(design.x)
+    _remark_on_collinear(design, tied, aliased, remarks)
+    kept = ~np.isin(np.arange(len(remarks)), tied)
     places, design = np.flatnonzero(kept), design.columns(kept)
     notes, infinite = [], np.zeros((len(remarks), 0))
     if binomial and len(places) and (separated := separated_rows(design.x, *y.T)).any():
-        directions, tied = np.eye(len(places)), {}
+        directions, tied = np.eye(len(places)), []
         if not separated.all():
-            tied = dependent_columns(design.x[~separated])
-            directions = null_space(tied, design.x[~separated])
+            tied, directions = dependent_columns(design.x[~separated])
         infinite = np.zeros((len(remarks), directions.shape[1]))
         infinite[places] = directions
         # Thresholds that move apart without limit leave no model to fit.
@@ -60,7 +58,7 @@ def fit_outcome(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | 
             notes.append("The fixed terms predict the outcome, or one step in it, perfectly.")
             infinite, places = np.eye(len(remarks))[:, places], places[:0]
         else:
-            kept = ~np.isin(np.arange(len(places)), list(tied))
+            kept = ~np.isin(np.arange(len(places)), tied)
             design, y, places = design.rows(~separated).columns(kept), y[~separated], places[kept]
             notes.append(
                 f"Fitted without {separated.sum():,} rows whose outcome is perfectly predicted."
@@ -115,9 +113,10 @@ def fit_outcome(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | 
 
 
 def _remark_on_collinear(
-    design: Design, tied: dict[int, list[int]], remarks: list[list[str]]
+    design: Design, tied: list[int], aliased: np.ndarray, remarks: list[list[str]]
 ) -> None:
-    for place, others in tied.items():
+    for place, direction in zip(tied, aliased.T, strict=True):
+        others = np.flatnonzero(direction[:place]).tolist()
         names = ", ".join(f'"{design.names[i]}"' for i in others)
         if not others:
             remarks[place].append("Left out: no row has this term.")
@@ -137,9 +136,9 @@ def _fits_exactly(x: np.ndarray, y: np.ndarray) -> bool:
 def _singular_note(fitted: Estimates) -> str:
     unit = 1 if np.isnan(fitted.residual_variance) else fitted.residual_variance
     vanished = [
-        f"{name} | {grouping}"
-        for grouping, names, covariance in fitted.covariances
-        for name, variance in zip(names, np.diag(covariance), strict=True)
+        f"{name} | {block.grouping}"
+        for block, covariance in zip(fitted.blocks, fitted.covariances, strict=True)
+        for name, variance in zip(block.names, np.diag(covariance), strict=True)
         if variance < 1e-8 * unit
     ]
     what = (
@@ -180,8 +179,8 @@ def _finish(
 
 def _variances(fitted: Estimates | None) -> pd.DataFrame:
     rows: list[tuple[str, str, str, float, float, float]] = []
-    for grouping, names, covariance in fitted.covariances if fitted else []:
-        sd = np.sqrt(np.diag(covariance))
+    for block, covariance in zip(fitted.blocks, fitted.covariances, strict=True) if fitted else []:
+        grouping, names, sd = block.grouping, block.names, np.sqrt(np.diag(covariance))
         rows += [(grouping, name, "", s**2, s, np.nan) for name, s in zip(names, sd, strict=True)]
         for i, j in zip(*np.triu_indices(len(names), 1), strict=True):
             correlation = covariance[i, j] / (sd[i] * sd[j]) if sd[i] * sd[j] > 0 else np.nan

@@ -9,7 +9,7 @@ from statsmodels.regression.linear_model import OLS
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
-from workbench.stats.mixed._inference import Inference
+from workbench.stats.mixed._inference import Inference, summing_matrix
 
 
 def fit_plain(design: Design, y: np.ndarray) -> Estimates:
@@ -40,22 +40,17 @@ def fit_plain(design: Design, y: np.ndarray) -> Estimates:
     influence = (x * residuals[:, None]) @ model.normalized_cov_params / sizes
     groupings = {block.grouping: block.codes for block in design.blocks}
     levels = np.array([codes.max() + 1 for codes in groupings.values()])
-    variances = np.array(
-        [
-            [(np.bincount(c, column) ** 2).sum() for column in influence.T]
-            for c in groupings.values()
-        ]
-    )
+    totals = [summing_matrix(codes) @ influence for codes in groupings.values()]
+    variances = np.array([(total**2).sum(axis=0) for total in totals])
     errors = np.sqrt(variances * (levels / (levels - 1))[:, None])
     # With several groupings each term takes the one that makes it least certain.
     se = errors.max(axis=0)
     # A clustered error of zero says that no case moved, not that none could.
     estimates.se = np.where(se > 1e-6 * estimates.se, se, np.nan)
     estimates.df = levels[errors.argmax(axis=0)] - 1.0
-    coarsest = list(groupings.values())[levels.argmin()]
-    totals = np.array([np.bincount(coarsest, column) for column in influence.T])
-    totals *= (se / np.maximum(np.linalg.norm(totals, axis=1), 1e-300))[:, None]
-    estimates.inference = Inference(totals @ totals.T, estimates.df, working)
+    coarsest = totals[levels.argmin()]
+    coarsest *= se / np.maximum(np.linalg.norm(coarsest, axis=0), 1e-300)
+    estimates.inference = Inference(coarsest.T @ coarsest, estimates.df, working)
     estimates.method = (
         f"{'logistic regression' if binomial else 'least squares'} with errors clustered by "
         + " or ".join(groupings)

@@ -1,6 +1,7 @@
 """The sparse algebra of random effects, written as standard normal values times a factor."""
 
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -27,7 +28,7 @@ class RandomEffects:
         for column, block in enumerate(b for b in blocks for _ in b.names):
             self.places[:, column] = self.size + block.codes
             self.size += block.n_levels
-        self.free = free_entries([len(block.names) for block in blocks])
+        self.free = free_entries(blocks)
         pairs = self.places[:, :, None] * self.size + self.places[:, None, :]
         diagonal = np.arange(self.size) * (self.size + 1)
         entries, slots = np.unique(np.r_[pairs.ravel(), diagonal], return_inverse=True)
@@ -83,15 +84,21 @@ class RandomEffects:
         return ranks, np.eye(ranks.max() + 1)[ranks]
 
 
-def free_entries(sizes: list[int]) -> np.ndarray:
-    """Where the factor of blocks of these sizes is not zero."""
-    return block_diag(np.zeros((0, 0)), *(np.tri(size) for size in sizes)) > 0
+def free_entries(blocks: list[Block]) -> np.ndarray:
+    """Where the factor of these blocks is not zero."""
+    return block_diag(np.zeros((0, 0)), *(np.tri(len(block.names)) for block in blocks)) > 0
 
 
 def lower_factor(free: np.ndarray, entries: np.ndarray) -> np.ndarray:
     factor = np.zeros(free.shape)
     factor[free] = entries
     return factor
+
+
+def diagonal_blocks(matrix: np.ndarray, blocks: list[Block]) -> list[np.ndarray]:
+    """Each block's part of a matrix over all the random coefficients."""
+    ends = np.cumsum([0, *(len(block.names) for block in blocks)])
+    return [matrix[start:end, start:end] for start, end in pairwise(ends)]
 
 
 def factor_entries(covariances: list[np.ndarray]) -> np.ndarray:

@@ -174,14 +174,7 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     return shown.loc[:, (shown != "").any()]
 
 
-def gather(
-    formula: str,
-    family: str,
-    fitted: Fitted,
-    notes: list[str],
-    *,
-    n_given: int,
-) -> Fit:
+def gather(formula: str, family: str, fitted: Fitted, notes: list[str], *, n_given: int) -> Fit:
     """One result from the one model of an outcome, or from the model of each of its cut-offs."""
     models = fitted.models
     diagnostics: dict[str, Any]

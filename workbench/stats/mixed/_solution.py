@@ -63,9 +63,7 @@ class Solution:
 
     def variance_shares(self) -> pd.Series:
         """Each grouping's share of the variance that the fixed terms leave."""
-        variances: dict[str, float] = {}
-        for block, (name, _, c) in zip(self.fitted.blocks, self.fitted.covariances, strict=True):
-            variances[name] = variances.get(name, 0) + ((block.z @ c) * block.z).sum(axis=1).mean()
+        variances = self.fitted.grouping_variances()
         residual = _LOGISTIC_VARIANCE if self.y.ndim == 2 else self.fitted.residual_variance
         return pd.Series(variances, dtype=float) / (sum(variances.values()) + residual)
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from operator import eq, ge, gt, le, lt, ne
 
 from workbench.errors import InputError
 
@@ -14,7 +15,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+COMPARISONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 # R's order of operations, loosest first.
 _LEVELS = [("~",), ("=",), ("|", "||"), COMPARISONS, ("+", "-"), ("*", "/"), (":",), (), ("^",)]
 _STRENGTH = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs}

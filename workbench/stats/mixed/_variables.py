@@ -1,6 +1,5 @@
 """The values of a formula's variables: columns, and a fixed list of functions of them."""
 
-import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -11,13 +10,6 @@ from workbench.errors import InputError, suggest
 from workbench.stats.mixed._syntax import COMPARISONS, Node
 
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-_COMPARE = dict(
-    zip(
-        COMPARISONS,
-        (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge),
-        strict=True,
-    )
-)
 _FUNCTIONS: dict[str, Callable[[pd.Series], pd.Series]] = {
     "log": np.log,
     "log2": np.log2,
@@ -130,8 +122,8 @@ def _evaluate(node: Node, rows: pd.DataFrame) -> pd.Series:
         return -numbers(evaluate(node.parts[0], rows), node.parts[0])
     if node.kind in ("==", "!=") and node.parts[1].kind == "text":
         names = evaluate(node.parts[0], rows).astype(object).map(level_name)
-        return _COMPARE[node.kind](names, node.parts[1].value)
-    if combine := (_ARITHMETIC | _COMPARE).get(node.kind):
+        return COMPARISONS[node.kind](names, node.parts[1].value)
+    if combine := (_ARITHMETIC | COMPARISONS).get(node.kind):
         return combine(*(numbers(evaluate(part, rows), part) for part in node.parts))
     raise InputError(f"In the formula, {node.source} cannot be computed. Make it a column first.")
 
