@@ -9,6 +9,7 @@ from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats.verdicts import FEW_CASES, false_discovery_rates, join_remarks
 
+Arrays = dict[str, np.ndarray]
 _NEEDED = [
     *["estimate", "se", "ci_low", "ci_high", "p", "cautious_low", "cautious_high"],
     *["small_low", "small_high", "equivalence_low", "equivalence_high", "margin"],
@@ -30,20 +31,23 @@ def with_verdicts(
     check_between("alpha", alpha, 0, 0.5)
     family = as_list(family)
     require_columns(table, [*family, *_NEEDED])
-    rows = table.reset_index(drop=True).infer_objects()
-    allowed = rows.get("assessable", pd.Series(True, rows.index)).astype("boolean")
-    allowed = allowed.fillna(True).astype(bool)
-    families = rows.groupby([*family, "is_placebo"], dropna=False, observed=True).ngroup()
-    q = false_discovery_rates(rows["p"].where(allowed), [families])
+    plain = table.reset_index(drop=True).infer_objects()
+    allowed = plain.get("assessable", pd.Series(True, plain.index)).astype("boolean")
+    allowed = allowed.to_numpy(bool, na_value=True)
+    families = plain.groupby([*family, "is_placebo"], dropna=False, observed=True).ngroup()
+    q = false_discovery_rates(plain["p"].where(allowed), [families]).to_numpy()
 
-    differs = q < alpha
-    like_placebos = rows["estimate"].between(rows["placebo_low"], rows["placebo_high"])
+    # A table is small and the rules are many, so they run much faster on arrays.
+    numbers = [name for name in [*_NEEDED, "n_incomplete"] if name in plain]
+    rows = {name: plain[name].to_numpy(float, na_value=np.nan) for name in numbers}
+    differs, estimate = q < alpha, rows["estimate"]
+    like_placebos = (rows["placebo_low"] <= estimate) & (estimate <= rows["placebo_high"])
     small, equivalent = (
         np.maximum(-rows[f"{interval}_low"], rows[f"{interval}_high"]) < rows["margin"]
         for interval in ("small", "equivalence")
     )
     rules = {
-        "not assessable": q.isna(),
+        "not assessable": np.isnan(q),
         "differs, as placebos do": differs & like_placebos,
         "small disparity": differs & small,
         "disparity": differs,
@@ -53,15 +57,15 @@ def with_verdicts(
     note = join_remarks(
         {"These answers cannot show equal treatment, so there is no verdict.": ~allowed}
         | data_remarks(rows)
-        | _placebo_remarks(rows, differs)
+        | _placebo_remarks(rows, differs, decisive=pd.notna(plain.get("decisive_placebo")))
     )
-    return table.assign(q=q.to_numpy(), verdict=verdict, note=note)
+    return table.assign(q=q, verdict=verdict, note=note)
 
 
-def data_remarks(rows: pd.DataFrame) -> dict[str, pd.Series]:
+def data_remarks(rows: pd.DataFrame | Arrays) -> Arrays:
     """What a reader must know of the data behind an interval, and the rows to which it applies."""
-    n, tested = rows["n_clusters"], rows["p"].notna()
-    flat = tested & rows["se"].isna()
+    n, tested = rows["n_clusters"], ~np.isnan(rows["p"])
+    flat = tested & np.isnan(rows["se"])
     wider = rows["cautious_high"] - rows["cautious_low"] > 1.5 * (rows["ci_high"] - rows["ci_low"])
     few_moved = rows["n_moved"] < FEW_CASES
     return {
@@ -87,8 +91,8 @@ def data_remarks(rows: pd.DataFrame) -> dict[str, pd.Series]:
     }
 
 
-def _placebo_remarks(rows: pd.DataFrame, differs: pd.Series) -> dict[str, pd.Series]:
-    no_range = differs & rows["placebo_low"].isna()
+def _placebo_remarks(rows: Arrays, differs: np.ndarray, decisive: np.ndarray) -> Arrays:
+    no_range = differs & np.isnan(rows["placebo_low"])
     return {
         "There are no placebos, so q decides: any added words might do the same.": (
             no_range & (rows["n_placebos"] == 0)
@@ -97,6 +101,6 @@ def _placebo_remarks(rows: pd.DataFrame, differs: pd.Series) -> dict[str, pd.Ser
             no_range & (rows["n_placebos"] > 0)
         ),
         "It lies inside the placebo range only because of one placebo (decisive_placebo).": (
-            differs & rows.get("decisive_placebo", pd.Series(np.nan, rows.index)).notna()
+            differs & decisive
         ),
     }

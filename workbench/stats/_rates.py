@@ -86,8 +86,8 @@ class Sums:
         return np.exp(high)
 
     def _reach(self, alpha: ArrayLike, side: ArrayLike) -> np.ndarray:
-        tail = np.broadcast_to(alpha, self._count)[self._owner] / 2
-        upward = np.broadcast_to(side, self._count)[self._owner] * self._weight > 0
+        tail = np.full(self._count, alpha)[self._owner] / 2
+        upward = np.full(self._count, side)[self._owner] * self._weight > 0
         # The upper limit of a rate mirrors the lower limit of its complement.
         share = np.where(upward, 1 - self._rate, self._rate)
         hits = share * self._tosses

@@ -146,7 +146,8 @@ def _measure(
         member = labels.index.isin(part.index)
         of_group = levels(rows.take(member), classes, favourable=favourable, score=bool(score))
         others = rows.take(known & ~member)
-        rest = levels(others, classes, favourable=favourable, score=False)
+        # No gap is made of balanced accuracy or scores, so the others need neither.
+        rest = levels(others, classes[:0], favourable=favourable, score=False)
         label = values[0] if len(values) == 1 else " × ".join(map(str, values))
         for name, metric in (
             gaps(of_group, rest if len(others.truth) else None) | of_group
@@ -204,17 +205,21 @@ def gap_statistics(gaps: Sums, alpha: float) -> pd.DataFrame:
     """
     low, high = gaps.interval(alpha)
     equivalence_low, equivalence_high = gaps.interval(2 * alpha)
-    table = pd.DataFrame({"estimate": gaps.estimate, "ci_low": low, "ci_high": high, "p": gaps.p()})
-    return table.assign(
-        se=gaps.se(),
-        method=MOVER,
-        cautious_low=low,
-        cautious_high=high,
-        small_low=equivalence_low,
-        small_high=equivalence_high,
-        equivalence_low=equivalence_low,
-        equivalence_high=equivalence_high,
-        is_placebo=False,
+    columns = {
+        "estimate": gaps.estimate,
+        "ci_low": low,
+        "ci_high": high,
+        "p": gaps.p(),
+        "se": gaps.se(),
+        "method": MOVER,
+        "cautious_low": low,
+        "cautious_high": high,
+        "small_low": equivalence_low,
+        "small_high": equivalence_high,
+        "equivalence_low": equivalence_low,
+        "equivalence_high": equivalence_high,
+        "is_placebo": False,
         **dict.fromkeys(["placebo_low", "placebo_high", "n_clusters", "n_moved"], np.nan),
         **dict.fromkeys(["n_placebos", "n_unpaired", "n_missing"], 0),
-    )
+    }
+    return pd.DataFrame(columns)
