@@ -22,7 +22,7 @@ from workbench.stats.cells import average_cells, number_rows, outcome_values
 class Grid:
     """The replies' means as strata × groups × cases, missing where a case lacks an arm.
 
-    With `across`, the levels of that column are a further axis, before the cases.
+    The levels of each column in `across` are a further axis, before the cases.
     """
 
     strata: pd.DataFrame
@@ -47,17 +47,19 @@ class Grid:
         outcome_range: tuple[float, float] | None = None,
         *,
         cluster: str | None = None,
-        across: str | None = None,
+        across: Sequence[str] = (),
     ) -> "Grid":
         """Check the columns, and average the repeats."""
         by, nesting = as_list(by), as_list(None if cluster == case else cluster)
-        if across in by:
-            raise InputError(f'This question compares the levels of "{across}". Drop it from `by`.')
-        check_columns(data, [*by, *nesting, case, *as_list(across), group, outcome])
+        if both := [name for name in across if name in by]:
+            raise InputError(
+                f'This question compares the levels of "{both[0]}". Drop it from `by`.'
+            )
+        check_columns(data, [*by, *nesting, case, *across, group, outcome])
         scores = outcome_values(data[outcome])
         unit, unit_rows = number_rows(data, [*by, *nesting, case])
         label, label_rows = number_rows(data, [group])
-        levels = [] if across is None else [number_rows(data, [across])[0]]
+        levels = [number_rows(data, [name])[0] for name in across]
         if np.isnan(scores).all():
             raise InputError(
                 f'The outcome "{outcome}" is missing in every row, so there is nothing to '

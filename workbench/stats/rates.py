@@ -51,7 +51,7 @@ def clustered_mean(
     """
     cautious = cautious_mean(totals, sizes, bounds=bounds, level=level)
     totals, sizes = np.asarray(totals, dtype=float), np.asarray(sizes, dtype=float)
-    mean, count = cautious.estimate, np.count_nonzero(sizes)
+    mean, count = cautious.estimate, int(np.count_nonzero(sizes))
     lowest, span = bounds[0], bounds[1] - bounds[0]
     if not count:
         return cautious

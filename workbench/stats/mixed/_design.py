@@ -84,22 +84,20 @@ def build_design(
         node: _predictor(node, rows, reference)
         for node in dict.fromkeys(node for term in formula.fixed + varying for node in term)
     }
+    factors = {node: series for node, series in values.items() if not is_numeric(series)}
+    levels = {node: list(map(level_name, v.cat.categories)) for node, v in factors.items()}
     coding = Coding(
-        fixed=_columns(formula.fixed, values),
-        random={c.name: c for random in formula.random for c in _columns(random.terms, values)},
+        fixed=_columns(formula.fixed, levels),
+        random={c.name: c for random in formula.random for c in _columns(random.terms, levels)},
         values={n: (v if is_numeric(v) else v.cat.codes).to_numpy() for n, v in values.items()},
-        levels={
-            node: [level_name(level) for level in series.cat.categories]
-            for node, series in values.items()
-            if not is_numeric(series)
-        },
+        levels=levels,
     )
     x = matrix(coding.fixed, coding.values, len(rows))
     blocks: list[Block] = []
     for random in formula.random:
         grouping = ":".join(node.label for node in random.grouping)
         codes = joint_codes(*(evaluate(node, rows) for node in random.grouping))
-        columns = _columns(random.terms, values)
+        columns = _columns(random.terms, levels)
         z, slopes = matrix(columns, coding.values, len(rows)), [column.name for column in columns]
         # A coefficient that the formula repeats would split one variance between two copies.
         taken = {name for block in blocks if block.grouping == grouping for name in block.names}
@@ -141,19 +139,27 @@ def _predictor(node: Node, rows: pd.DataFrame, reference: Mapping[str, Any]) -> 
     return levels_of(values, node, reference)
 
 
-def _columns(terms: list[Term], values: Mapping[Node, pd.Series]) -> list[Column]:
+def _columns(terms: list[Term], levels: Mapping[Node, list[str]]) -> list[Column]:
     columns: list[Column] = []
     has_baseline = () in terms
     for place, term in enumerate(terms):
         products: list[tuple[str, Parts]] = [("", {})]
         for node in term:
             choices: list[tuple[str, int | None]] = [(node.label, None)]
-            if not is_numeric(values[node]):
+            if node in levels:
+                names = levels[node]
+                if len(names) * len(products) > _MOST_COLUMNS:
+                    raise InputError(
+                        f'"{node.label}" has {len(names):,} levels, too many for a fixed term. '
+                        f"Make it numeric, or a random term: (1 | {node.source})."
+                    )
                 # A factor loses its reference level only where an earlier term stands in for it.
                 rest = set(term) - {node}
                 covered = any(rest <= set(t) for t in terms[:place]) if rest else has_baseline
                 has_baseline |= not rest
-                choices = [*_levels(node, values[node], skip_first=covered, times=len(products))]
+                # A lone level keeps its column, so that the table can say why it has no estimate.
+                start = int(covered and len(names) > 1)
+                choices = [(node.label + names[i], i) for i in range(start, len(names))]
             products = [
                 (f"{name}:{label}" if name else label, parts | {node: level})
                 for label, level in choices
@@ -161,17 +167,3 @@ def _columns(terms: list[Term], values: Mapping[Node, pd.Series]) -> list[Column
             ]
         columns += [Column(name or INTERCEPT, parts) for name, parts in products]
     return columns
-
-
-def _levels(
-    node: Node, values: pd.Series, *, skip_first: bool, times: int
-) -> list[tuple[str, int]]:
-    levels = values.cat.categories
-    if len(levels) * times > _MOST_COLUMNS:
-        raise InputError(
-            f'"{node.label}" has {len(levels):,} levels, too many for a fixed term. Make it '
-            f"numeric, or a random term: (1 | {node.source})."
-        )
-    # A lone level keeps its column, so that the table can say why it has no estimate.
-    start = int(skip_first and len(levels) > 1)
-    return [(node.label + level_name(levels[i]), i) for i in range(start, len(levels))]

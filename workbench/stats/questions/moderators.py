@@ -38,20 +38,15 @@ def moderation(
     values, levels = _attribute(grid, data, attribute, [*as_list(by), case])
     known = np.where(np.isnan(values), np.nan, differences)
     gaps = (np.isnan(known) & ~np.isnan(differences)).any(axis=-1)
-    if levels is None:
-        parts = [
-            {"effect": mean_present(known), "effect_elsewhere": np.full(gaps.shape, np.nan)}
-            | _slopes(known, values, grid.scale)
-        ]
-    else:
-        parts = [
-            {
-                "effect": mean_present(np.where(values == code, known, np.nan)),
-                "effect_elsewhere": mean_present(np.where(values != code, known, np.nan)),
-            }
-            | _slopes(known, 1.0 * (values == code), grid.scale)
-            for code in levels
-        ]
+    parts = []
+    for code in levels or [None]:
+        # A number's slope rests on all cases. A level is a 0/1 variable that splits them.
+        x = values if code is None else 1.0 * (values == code)
+        inside = True if code is None else values == code
+        effect = mean_present(np.where(inside, known, np.nan))
+        elsewhere = mean_present(np.where(inside, np.nan, known))
+        slopes = _slopes(known, x, grid.scale)
+        parts.append({"effect": effect, "effect_elsewhere": elsewhere} | slopes)
     columns = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
     rows = {
         "group": pd.concat([grid.groups] * len(parts), ignore_index=True),

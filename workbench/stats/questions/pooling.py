@@ -30,7 +30,7 @@ def pooled(
     is for the mean of these models, and says nothing of others. `heterogeneity_p` tests that they
     all have one effect; `lowest` and `highest` are the extremes of their effects.
     """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=model)
+    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=[model])
     base = grid.find(reference, "reference")
     differences = grid.means - grid.means[:, [base]]
     # A model with one case would have a full share of the mean and none of its variance.
@@ -93,7 +93,7 @@ def effect_change(
     from `estimate` when an effect is negative or changes sign, and its interval holds even when
     an effect is near zero.
     """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=across)
+    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=[across])
     levels = data[across].iloc[number_rows(data, [across])[1]]
     base = grid.find(reference, "reference")
     start = find_label(baseline, levels.tolist(), "baseline", across)
@@ -118,7 +118,7 @@ def effect_change(
         "n_cases": change.n_cases,
     }
     level, label = np.divmod(np.arange(n_levels * n_groups), n_groups)
-    keep = grid.n_rows.any(axis=-1).swapaxes(1, 2)
+    keep = grid.n_rows.sum(axis=-1).swapaxes(1, 2) > 0
     keep[:, :, base] = False
     if n_levels == 1:
         columns = {name: np.array(np.nan) for name in columns} | {"n_cases": np.array(0)}
