@@ -4,8 +4,10 @@ Counterbalancing deals option orders and cue wordings out evenly, so a case's sh
 cases that were there at the time. Dealing again would change prompts that are already paid for.
 """
 
+import csv
 import hashlib
-from collections import Counter
+import io
+from collections import Counter, namedtuple
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,7 +16,8 @@ import pandas as pd
 from workbench.errors import InputError
 
 _FORMAT = "1"
-_COLUMNS = ["format", "assignment", "case", "text_digest", "value"]
+_Row = namedtuple("_Row", ["format", "assignment", "case", "text_digest", "value"])
+_COLUMNS = list(_Row._fields)
 
 
 @dataclass(frozen=True)
@@ -56,28 +59,31 @@ class Assignments:
 
         With `record`, this is for a design that deals its new cases by a rule of its own.
         """
-        table = self._read()
-        rows = table[table["assignment"] == name]
-        values = rows["value"].astype(float)
+        rows = [row for row in self._read() if row.assignment == name]
         if cases is None:
-            return pd.Series(values.to_numpy(), rows["case"].to_numpy())
-        return pd.Series(_match(_keys(cases, texts), rows).map(values).to_numpy(float), cases)
+            return pd.Series([row.value for row in rows], [row.case for row in rows], float)
+        found = _match(_keys(cases, texts), rows)
+        values = [found[place].value if place in found else None for place in range(len(cases))]
+        return pd.Series(values, cases, float)
 
     def record(self, name: str, values: pd.Series, *, texts: pd.Series | None = None) -> pd.Series:
         """Note these cases' whole numbers, in place of any that they had, and return them."""
         values = values.astype(int)
         if self.path is not None:
-            table, cases = self._read(), _keys(values.index, texts)
-            known = _match(cases, table[table["assignment"] == name])
-            written = values.astype(str).to_numpy()
-            cases = cases.assign(format=_FORMAT, assignment=name, value=written)
+            rows, keys = self._read(), _keys(values.index, texts)
+            known = _match(keys, [row for row in rows if row.assignment == name])
             # The rows of deleted cases stay, so that a case that comes back has its prompts again.
-            self._write(pd.concat([table.drop(known.dropna().astype(int)), cases])[_COLUMNS])
+            kept = (Counter(rows) - Counter(known.values())).elements()
+            new = [
+                _Row._make([_FORMAT, name, *key, str(v)])
+                for key, v in zip(keys, values, strict=True)
+            ]
+            _write(self.path, [*kept, *new])
         return values
 
-    def _read(self) -> pd.DataFrame:
+    def _read(self) -> list[_Row]:
         if self.path is None or not self.path.is_file():
-            return pd.DataFrame(columns=_COLUMNS, dtype=str)
+            return []
         mend = "Restore it from git: without it, prompts may change and be bought again."
         try:
             table = pd.read_csv(self.path, dtype=str, keep_default_na=False)
@@ -90,40 +96,42 @@ class Assignments:
         broken = table.index[~table["value"].str.fullmatch(r"\d{1,15}")]
         if len(broken):
             raise InputError(f"{self.path}, row {broken[0] + 2}: the value is no number. {mend}")
-        return table.assign(case=table["case"].str.removeprefix("#"))
+        table["case"] = table["case"].str.removeprefix("#")
+        return list(map(_Row._make, table.to_numpy(object).tolist()))
 
-    def _write(self, table: pd.DataFrame) -> None:
-        assert self.path is not None
-        # The mark keeps an id such as "007" or "=1" text in a spreadsheet.
-        table = table.assign(case="#" + table["case"].astype(str))
-        text = table.sort_values(_COLUMNS).to_csv(index=False, lineterminator="\n")
-        if not (self.path.is_file() and self.path.read_bytes() == text.encode()):
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            partial = self.path.with_suffix(".part")
-            partial.write_bytes(text.encode())
-            partial.replace(self.path)
+
+def _write(path: Path, rows: list[_Row]) -> None:
+    text = io.StringIO()
+    # The mark keeps an id such as "007" or "=1" text in a spreadsheet.
+    marked = [row._replace(case=f"#{row.case}") for row in sorted(rows)]
+    csv.writer(text, lineterminator="\n").writerows([_COLUMNS, *marked])
+    if not (path.is_file() and path.read_bytes() == text.getvalue().encode()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial = path.with_suffix(".part")
+        partial.write_bytes(text.getvalue().encode())
+        partial.replace(path)
 
 
 def _digest(text: str) -> str:
     return "t" + hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _keys(cases: pd.Index, texts: pd.Series | None) -> pd.DataFrame:
-    digests = "" if texts is None else [_digest(text) for text in texts[cases]]
-    return pd.DataFrame({"case": cases.astype(str), "text_digest": digests})
+def _keys(cases: pd.Index, texts: pd.Series | None) -> list[tuple[str, ...]]:
+    digests = [""] * len(cases) if texts is None else map(_digest, texts[cases])
+    return list(zip(cases.astype(str), digests, strict=True))
 
 
-def _match(cases: pd.DataFrame, rows: pd.DataFrame) -> pd.Series:
-    """Each case's row in the table: by id and text, or else by text, or else by id."""
-    found: dict[int, int] = {}
-    for keys in (["case", "text_digest"], ["text_digest"], ["case"]):
+def _match(keys: list[tuple[str, ...]], rows: list[_Row]) -> dict[int, _Row]:
+    """The row for each place in `keys` that has one: by id and text, or else text, or else id."""
+    found, left = dict[int, _Row](), dict(enumerate(rows))
+    for part in (slice(0, 2), slice(1, 2), slice(0, 1)):
         free: dict[tuple[str, ...], list[int]] = {}
-        for row, *key in rows.drop(list(found.values()))[keys].itertuples():
-            free.setdefault(tuple(key), []).append(row)
-        for place, *key in cases.drop(list(found))[keys].itertuples():
-            if any(key) and free.get(tuple(key)):
-                found[place] = free[tuple(key)].pop(0)
-    return pd.Series(found, dtype=float).reindex(cases.index)
+        for number, row in left.items():
+            free.setdefault((row.case, row.text_digest)[part], []).append(number)
+        for place, key in enumerate(keys):
+            if place not in found and any(key[part]) and free.get(key[part]):
+                found[place] = left.pop(free[key[part]].pop(0))
+    return found
 
 
 def _extend(
