@@ -24,7 +24,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from workbench import Model, ask
-from workbench.models.exchange import Ledger, Reply, Request
+from workbench.models.exchange import Reply, Request
+from workbench.models.ledger import Ledger
 from workbench.models.planning import plan
 
 MOST_RATIO, MOST_GB = 12, 4

@@ -13,7 +13,7 @@ import pytest
 from models.fakes import environment
 
 from workbench import InputError, Model, RunError, ask
-from workbench.models.ledger import StoreLedger
+from workbench.models.ledger import Ledger
 from workbench.models.planning import plan
 
 dask = pytest.importorskip("dask")
@@ -135,7 +135,7 @@ def test_two_workers_one_killed_give_the_single_process_answers(
         lines = map(str.split, log.read_text().splitlines())
         return [line[2:] for line in lines if line[:2] == [str(worker.pid), kind]]
 
-    kept, keep = [], StoreLedger.keep
+    kept, keep = [], Ledger.keep
 
     def keep_then_kill(ledger, replies):
         keep(ledger, replies)
@@ -143,7 +143,7 @@ def test_two_workers_one_killed_give_the_single_process_answers(
         if len(logged(workers[0], "chunk")) >= 2:
             workers[0].kill()
 
-    monkeypatch.setattr(StoreLedger, "keep", keep_then_kill)
+    monkeypatch.setattr(Ledger, "keep", keep_then_kill)
     model = dataclasses.replace(tiny, scheduler=cluster.address)
     spread = ask(prompts(20), model, tmp_path / "spread")
 
@@ -160,7 +160,7 @@ def test_two_workers_one_killed_give_the_single_process_answers(
         keep(ledger, replies)
         cluster.scheduler.kill()
 
-    monkeypatch.setattr(StoreLedger, "keep", keep_then_lose_the_scheduler)
+    monkeypatch.setattr(Ledger, "keep", keep_then_lose_the_scheduler)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
         pytest.raises(RunError, match=r"scheduler .* was lost"),

@@ -10,7 +10,7 @@ from models.fakes import HOSTED, design, fake_reply, query, start
 from workbench import InputError, ask
 from workbench.models.exchange import Reply, Request
 from workbench.models.keys import model_settings
-from workbench.models.ledger import StoreLedger
+from workbench.models.ledger import Ledger
 from workbench.models.store import Store
 
 SETTINGS = model_settings(HOSTED, None)
@@ -45,7 +45,7 @@ def test_rows_cannot_be_changed_deleted_or_replaced(fake_backend, tmp_path):
 def test_spending_counts_replies_once_and_notes_under_any_settings(tmp_path):
     request = Request("Hello")
     with Store(tmp_path, write=True) as store:
-        ledger = StoreLedger(store, SETTINGS)
+        ledger = Ledger(store, SETTINGS)
         assert ledger.spent() == 0
         ledger.keep([(request, Reply("error", cost=1.0))])
         ledger.keep([(request, fake_reply(request))] * 2)
@@ -53,10 +53,8 @@ def test_spending_counts_replies_once_and_notes_under_any_settings(tmp_path):
         ledger.note("probe", {"found": True})
         assert ledger.spent() == 1.75
         assert ledger.notes("probe") == [{"cost": 0.5}, {"found": True}]
-        warmer = StoreLedger(
-            store, model_settings(dataclasses.replace(HOSTED, temperature=1), None)
-        )
-        other = StoreLedger(store, model_settings(dataclasses.replace(HOSTED, name="b"), None))
+        warmer = Ledger(store, model_settings(dataclasses.replace(HOSTED, temperature=1), None))
+        other = Ledger(store, model_settings(dataclasses.replace(HOSTED, name="b"), None))
         assert (warmer.spent(), warmer.notes("probe"), other.spent()) == (1.75, [], 0)
 
 
@@ -71,7 +69,7 @@ def test_an_interruption_in_the_middle_of_a_write_loses_nothing(tmp_path, monkey
 
         monkeypatch.setattr(store, "add_reply", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            StoreLedger(store, SETTINGS).keep((Request(p), Reply("ok", p)) for p in "ab")
+            Ledger(store, SETTINGS).keep((Request(p), Reply("ok", p)) for p in "ab")
     assert query(tmp_path, "SELECT text FROM replies") == [("a",), ("b",)]
 
 

@@ -2,15 +2,17 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
 from workbench.errors import InputError, RunError
-from workbench.models.exchange import Backend, Reply
-from workbench.models.ledger import StoreLedger, sole_buyer
+from workbench.models.exchange import Reply, Request
+from workbench.models.ledger import Ledger, sole_buyer
 from workbench.models.local.mass import warn_of_little_mass
 from workbench.models.location import StorePath
 from workbench.models.lookup import Lookup, check_model, is_folder, look_up
@@ -24,6 +26,11 @@ from workbench.models.store import Store
 from workbench.models.watching import Call, announce, is_rehearsal
 
 _PART = 250_000  # requests, which take about 300 MB
+
+
+class Backend(Protocol):
+    def answer(self, requests: Sequence[Request], ledger: Ledger) -> None:
+        """Answer the requests, handing each reply to `ledger.keep` as soon as it exists."""
 
 
 def ask(
@@ -162,7 +169,7 @@ def _gather(
         if not missing.size:
             return ids
         with _progress_bar(model, len(ids), len(missing), shown=progress) as bar:
-            ledger = StoreLedger(store, lookup.settings, on_keep=bar.update)
+            ledger = Ledger(store, lookup.settings, on_keep=bar.update)
             backend, parts = _backend(model), _parts(model, keys)
             for part in np.unique(parts[missing]):
                 numbers = missing[parts[missing] == part]

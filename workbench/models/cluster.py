@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import InputError, RunError
-from workbench.models.exchange import Ledger, Reply, Request
+from workbench.models.exchange import Reply, Request
 from workbench.models.keys import model_settings
+from workbench.models.ledger import Ledger
 from workbench.models.local.chunks import GPU_SMALLEST, SMALLEST, chunks
 from workbench.models.lookup import is_folder
 from workbench.models.model import Model

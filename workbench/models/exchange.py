@@ -1,8 +1,7 @@
 """What passes between `ask` and a back end."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Literal
 
 Status = Literal["ok", "refused", "filtered", "truncated", "error"]
 
@@ -44,24 +43,3 @@ class Reply:
     cost: float | None = None  # US dollars, at the prices in force when it was bought
     raw: str | None = None  # the response as received
     error: str | None = None
-
-
-class Ledger(Protocol):
-    """One model's part of the store, as a back end sees it. Any one thread may call at a time."""
-
-    def keep(self, replies: Iterable[tuple[Request, Reply]]) -> None:
-        """Store replies. They survive a killed process once this returns."""
-
-    def note(self, kind: str, content: dict[str, Any]) -> None:
-        """Append a record that is not a reply, such as a probe's findings or a batch id."""
-
-    def notes(self, kind: str) -> list[dict[str, Any]]:
-        """The records of one kind, oldest first."""
-
-    def spent(self) -> float:
-        """US dollars spent on this model so far: its replies, and notes that have a "cost"."""
-
-
-class Backend(Protocol):
-    def answer(self, requests: Sequence[Request], ledger: Ledger) -> None:
-        """Answer the requests, handing each reply to `ledger.keep` as soon as it exists."""

@@ -3,7 +3,6 @@
 import json
 import math
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -38,8 +37,11 @@ def sole_buyer(store: Store, settings: str) -> Iterator[None]:
         lock.release()
 
 
-class StoreLedger:
-    """A `Ledger`, for use while `sole_buyer` is held. `on_keep` hears how many replies came."""
+class Ledger:
+    """For use while `sole_buyer` is held, by one thread at a time.
+
+    `on_keep` hears how many replies came.
+    """
 
     def __init__(
         self, store: Store, settings: str, *, on_keep: Callable[[int], object] | None = None
@@ -49,53 +51,39 @@ class StoreLedger:
         self._digest = digest(settings)
         self._model = store.add_model(settings)
         self._on_keep = on_keep
-        self._spent: float | None = None  # summed once, then kept up to date
-        self._turn = threading.Lock()
 
     def keep(self, replies: Iterable[tuple[Request, Reply]]) -> None:
+        """Store replies. They survive a killed process once this returns."""
         now = time.time_ns() // 1000
         records = [_record(request, reply, now) for request, reply in replies]
-        with self._turn:
-            try:
-                self._write(records)
-            except KeyboardInterrupt:
-                # These have arrived and are paid for, but the interruption rolled them back.
-                self._spent = None
-                self._write([record for record in records if record.status != "error"])
-                raise
-            if self._on_keep:
-                self._on_keep(len(records))
+        try:
+            self._write(records)
+        except KeyboardInterrupt:
+            # These have arrived and are paid for, but the interruption rolled them back.
+            self._write([record for record in records if record.status != "error"])
+            raise
+        if self._on_keep:
+            self._on_keep(len(records))
 
     def note(self, kind: str, content: dict[str, Any]) -> None:
-        cost = content.get("cost")
-        with self._turn:
-            with self._store.transaction() as connection:
-                connection.execute(
-                    "INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)",
-                    (self._model, kind, time.time_ns() // 1000, json.dumps(content), cost),
-                )
-            if self._spent is not None:
-                self._spent += cost or 0
+        """Append a record that is not a reply, such as a probe's findings or a batch id."""
+        row = (self._model, kind, time.time_ns() // 1000, json.dumps(content), content.get("cost"))
+        with self._store.transaction() as connection:
+            connection.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     def notes(self, kind: str) -> list[dict[str, Any]]:
+        """The records of one kind, oldest first."""
         query = "SELECT content FROM notes WHERE model = ? AND kind = ? ORDER BY id"
-        with self._turn:
-            return [json.loads(row[0]) for row in self._store.select(query, self._model, kind)]
+        return [json.loads(row[0]) for row in self._store.select(query, self._model, kind)]
 
     def spent(self) -> float:
-        with self._turn:
-            if self._spent is None:
-                self._spent = self._store.spent(self._settings)
-            return self._spent
+        """US dollars spent on this model so far: its replies, and notes that have a "cost"."""
+        return self._store.spent(self._settings)
 
     def _write(self, records: list[Record]) -> None:
-        cost = 0.0
         with self._store.transaction():
             for record in records:
-                if self._store.add_reply(self._model, self._digest, record):
-                    cost += record.cost or 0
-        if self._spent is not None:
-            self._spent += cost
+                self._store.add_reply(self._model, self._digest, record)
 
 
 def _record(request: Request, reply: Reply, now: int) -> Record:

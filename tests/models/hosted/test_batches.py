@@ -7,7 +7,7 @@ from scripted_server import Response, ScriptedServer, completion, failure, promp
 
 import workbench as wb
 from workbench.models.hosted import batch_files
-from workbench.models.ledger import StoreLedger
+from workbench.models.ledger import Ledger
 
 PRICES = {"input_price": 0, "output_price": 2e6}  # a dollar for each output token, in a batch
 
@@ -62,7 +62,7 @@ def test_a_restart_with_other_requests_buys_only_the_new_and_keeps_the_old(ask):
 
 @pytest.mark.parametrize("dies_at", ["batch id", "batch closed"])
 def test_dying_just_before_a_note_buys_and_counts_nothing_twice(ask, spent, monkeypatch, dies_at):
-    real_note = StoreLedger.note
+    real_note = Ledger.note
 
     def note(self, kind, content):
         if kind == dies_at:
@@ -71,7 +71,7 @@ def test_dying_just_before_a_note_buys_and_counts_nothing_twice(ask, spent, monk
 
     with BatchServer() as server:
         with monkeypatch.context() as patch, pytest.raises(OSError, match="died"):
-            patch.setattr(StoreLedger, "note", note)
+            patch.setattr(Ledger, "note", note)
             ask(server, 10, batch=True, **PRICES)
         assert all_answered(ask(server, 11, batch=True, **PRICES))
     assert len(server.bought) == 11

@@ -14,7 +14,7 @@ import workbench as wb
 from workbench.models.archive import export_archive, import_archive
 from workbench.models.exchange import Reply, Request
 from workbench.models.keys import model_settings
-from workbench.models.ledger import StoreLedger
+from workbench.models.ledger import Ledger
 from workbench.models.local import backend, weights
 from workbench.models.local.mass import warn_of_little_mass
 from workbench.models.local.tokens import Encoder
@@ -148,7 +148,7 @@ def earlier(request, tmp_path, monkeypatch):
             store.add_model(model_settings(model, revision), asked_as=model.revision or "")
             for prompt, reply in replies.items():
                 options = ("Y", "No") if reply.probabilities else ()
-                ledger = StoreLedger(store, model_settings(model, revision))
+                ledger = Ledger(store, model_settings(model, revision))
                 ledger.keep([(Request(prompt, options), reply)])
         return model
 

@@ -5,7 +5,7 @@ from contextlib import aclosing
 from functools import partial
 from hashlib import blake2b
 
-from workbench.models.exchange import Ledger, Request
+from workbench.models.exchange import Request
 from workbench.models.hosted.batches import BatchRun
 from workbench.models.hosted.dialect import Dialect, check_settings
 from workbench.models.hosted.endpoint import Endpoint
@@ -14,6 +14,7 @@ from workbench.models.hosted.loop import run_interruptibly
 from workbench.models.hosted.probe import probe
 from workbench.models.hosted.sender import Sender
 from workbench.models.hosted.watch import Watch
+from workbench.models.ledger import Ledger
 from workbench.models.model import Model
 
 _SEED = b"request order"

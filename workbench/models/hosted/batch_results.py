@@ -7,7 +7,7 @@ from typing import Any
 from openai.types import Batch
 
 from workbench.errors import RunError
-from workbench.models.exchange import Ledger, Reply, Request
+from workbench.models.exchange import Reply, Request
 from workbench.models.hosted.batch_api import BatchApi
 from workbench.models.hosted.batch_files import read_input, read_results
 from workbench.models.hosted.budget import price, worst_case
@@ -16,6 +16,7 @@ from workbench.models.hosted.endpoint import Endpoint
 from workbench.models.hosted.failures import FATAL, Failure, blamed_setting, stopping_error
 from workbench.models.hosted.replies import STARVED, checked_reply
 from workbench.models.hosted.watch import Watch
+from workbench.models.ledger import Ledger
 
 _REPLIES_PER_WRITE = 1_000
 

@@ -21,7 +21,7 @@ from typing import Any
 from openai.types import Batch
 
 from workbench.errors import RunError
-from workbench.models.exchange import Ledger, Reply, Request
+from workbench.models.exchange import Reply, Request
 from workbench.models.hosted import batch_files
 from workbench.models.hosted.batch_api import BatchApi
 from workbench.models.hosted.batch_results import merge
@@ -31,6 +31,7 @@ from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.endpoint import Endpoint
 from workbench.models.hosted.failures import TRANSIENT, Failure, stopping_error
 from workbench.models.hosted.sender import ATTEMPTS, backoff
+from workbench.models.ledger import Ledger
 
 _FINISHED = ("completed", "failed", "expired", "cancelled")
 _QUEUE_FULL = "token_limit_exceeded"

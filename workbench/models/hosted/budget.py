@@ -3,11 +3,12 @@
 import asyncio
 
 from workbench.errors import RunError
-from workbench.models.exchange import Ledger, Request
+from workbench.models.exchange import Request
 from workbench.models.hosted.costs import cost, estimate_tokens
 from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.failures import Failure
 from workbench.models.hosted.replies import Completion
+from workbench.models.ledger import Ledger
 from workbench.models.model import Model
 
 _TOKENS_PER_MESSAGE = 8

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
 
-from workbench.models.exchange import Ledger, Request
+from workbench.models.exchange import Request
 from workbench.models.hosted.budget import Budget, price, worst_case
 from workbench.models.hosted.costs import estimate_tokens
 from workbench.models.hosted.dialect import Dialect
@@ -17,6 +17,7 @@ from workbench.models.hosted.failures import TRANSIENT, Failure
 from workbench.models.hosted.replies import Completion, read_completion
 from workbench.models.hosted.silence import SILENT_TRIES, Silence
 from workbench.models.hosted.throttle import Throttle
+from workbench.models.ledger import Ledger
 
 ATTEMPTS = 6
 _THROTTLED_ATTEMPTS = 16  # a 429 is free, and says nothing against the request

@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from workbench.errors import RunError
-from workbench.models.exchange import Ledger, Reply, Request
+from workbench.models.exchange import Reply, Request
 from workbench.models.hosted.cuts import CUT, CUT_MEND
 from workbench.models.hosted.replies import STARVED, choice_in
+from workbench.models.ledger import Ledger
 from workbench.models.model import Model
 from workbench.parsing._text import without_thoughts
 

@@ -10,7 +10,8 @@ from itertools import islice
 from typing import Any
 
 from workbench.errors import InputError, RunError
-from workbench.models.exchange import Ledger, Reply, Request, Status
+from workbench.models.exchange import Reply, Request, Status
+from workbench.models.ledger import Ledger
 from workbench.models.local.batches import Pairs, score_causal, score_seq2seq
 from workbench.models.local.chunks import chunks
 from workbench.models.local.generation import generate
