@@ -10,13 +10,9 @@ from workbench.models.model import Model
 _SCOPE = "https://cognitiveservices.azure.com/.default"
 
 
-def is_v1_address(model: Model) -> bool:
-    return str(model.base_url).rstrip("/").endswith("/openai/v1")
-
-
 def is_dated_address(model: Model) -> bool:
     """The older kind, with the deployment in the path and a date in api_version."""
-    return bool(model.api_version) and not is_v1_address(model)
+    return bool(model.api_version) and not str(model.base_url).rstrip("/").endswith("/openai/v1")
 
 
 def v1_query(model: Model) -> dict[str, str]:

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import aclosing
-from functools import partial
 from hashlib import blake2b
 
 from workbench.models.exchange import Request
 from workbench.models.hosted.batches import BatchRun
-from workbench.models.hosted.dialect import Dialect, check_settings
+from workbench.models.hosted.dialect import check_settings
 from workbench.models.hosted.endpoint import Endpoint
 from workbench.models.hosted.live import LiveRun
 from workbench.models.hosted.loop import run_interruptibly
@@ -37,7 +36,7 @@ class HostedBackend:
             # Also when batch mode has since been turned off: an open batch is already paid for.
             await batches.resume()
             if self._model.batch:
-                await batches.answer(partial(_probe_alone, endpoint, ledger, requests))
+                await batches.answer()
             elif unsent := await batches.wait():
                 await _answer_live(endpoint, ledger, unsent)
 
@@ -49,11 +48,6 @@ async def _answer_live(endpoint: Endpoint, ledger: Ledger, requests: list[Reques
             await LiveRun(sender, await probe(sender, requests), watch).answer(requests)
     finally:
         watch.release()
-
-
-async def _probe_alone(endpoint: Endpoint, ledger: Ledger, requests: list[Request]) -> Dialect:
-    async with aclosing(Sender(endpoint, ledger)) as sender:
-        return await probe(sender, requests)
 
 
 def _shuffled(requests: Sequence[Request]) -> list[Request]:

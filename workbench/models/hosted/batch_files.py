@@ -10,8 +10,9 @@ from workbench.models.exchange import Request
 from workbench.models.hosted.azure import is_dated_address
 from workbench.models.hosted.budget import worst_case
 from workbench.models.hosted.dialect import Dialect
-from workbench.models.hosted.failures import Failure, http_failure
-from workbench.models.hosted.replies import Completion, read_completion
+from workbench.models.hosted.failures import http_failure
+from workbench.models.hosted.json_values import json_object
+from workbench.models.hosted.replies import Outcome, read_completion
 from workbench.models.model import Model
 
 MOST_REQUESTS = 50_000
@@ -82,7 +83,7 @@ def read_input(lines: Iterable[bytes], shapes: list[Any]) -> Iterator[Request]:
         )
 
 
-def read_results(lines: Iterable[str]) -> Iterator[tuple[str, Completion | Failure]]:
+def read_results(lines: Iterable[str]) -> Iterator[tuple[str, Outcome]]:
     """The key and outcome on each line of an output or error file."""
     for line in _objects(lines):
         response = line.get("response") or {}
@@ -94,10 +95,4 @@ def read_results(lines: Iterable[str]) -> Iterator[tuple[str, Completion | Failu
 
 def _objects(lines: Iterable[bytes | str]) -> Iterator[dict[str, Any]]:
     """A damaged line is passed over. Its request then counts as unanswered."""
-    for line in lines:
-        try:
-            content = json.loads(line)
-        except (ValueError, RecursionError):
-            continue
-        if isinstance(content, dict) and isinstance(content.get("custom_id"), str):
-            yield content
+    return (line for line in map(json_object, lines) if isinstance(line.get("custom_id"), str))

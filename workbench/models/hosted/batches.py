@@ -12,7 +12,7 @@ import logging
 import math
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from contextlib import aclosing
 from dataclasses import asdict
 from itertools import count
 from tempfile import TemporaryFile
@@ -30,7 +30,8 @@ from workbench.models.hosted.costs import cost
 from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.endpoint import Endpoint
 from workbench.models.hosted.failures import TRANSIENT, Failure, stopping_error
-from workbench.models.hosted.sender import ATTEMPTS, backoff
+from workbench.models.hosted.probe import probe
+from workbench.models.hosted.sender import ATTEMPTS, Sender, backoff
 from workbench.models.ledger import Ledger
 
 _FINISHED = ("completed", "failed", "expired", "cancelled")
@@ -47,7 +48,7 @@ class BatchRun:
     def __init__(self, endpoint: Endpoint, ledger: Ledger, requests: list[Request]) -> None:
         self._endpoint, self._model, self._ledger = endpoint, endpoint.model, ledger
         self._api = BatchApi(endpoint)
-        self._queue = deque(requests)
+        self._requests, self._queue = requests, deque(requests)
         self._open: dict[str, Intent] = {}  # by batch id
         self._awaited: dict[str, Request] = {}  # this run's requests that are in open batches
         self._most_requests, self._most_open = batch_files.MOST_REQUESTS, math.inf
@@ -82,11 +83,13 @@ class BatchRun:
             await self._collect()
         return list(self._queue)
 
-    async def answer(self, probe: Callable[[], Awaitable[Dialect]]) -> None:
+    async def answer(self) -> None:
         dialect, polls = None, 0
         while self._awaited or (self._queue and not self._stop):
             if self._queue and not self._stop and not (dialect is None and self._cap_is_tied_up()):
-                dialect = dialect or await probe()
+                if dialect is None:
+                    async with aclosing(Sender(self._endpoint, self._ledger)) as sender:
+                        dialect = await probe(sender, self._requests)
                 while self._queue and len(self._open) < (1 if self._on_trial else self._most_open):
                     if not await self._submit(dialect):
                         break

@@ -7,7 +7,7 @@ from workbench.models.exchange import Request
 from workbench.models.hosted.costs import cost, estimate_tokens
 from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.failures import Failure
-from workbench.models.hosted.replies import Completion
+from workbench.models.hosted.replies import Outcome
 from workbench.models.ledger import Ledger
 from workbench.models.model import Model
 
@@ -26,7 +26,7 @@ def worst_case(request: Request, model: Model, dialect: Dialect) -> float | None
     return cost(model, size, limit, written=size if size >= _FEWEST_CACHED else 0)
 
 
-def price(outcome: Completion | Failure, model: Model, worst: float | None) -> float | None:
+def price(outcome: Outcome, model: Model, worst: float | None) -> float | None:
     """What a call cost. Where the server may have charged but does not say, its worst case."""
     if isinstance(outcome, Failure):
         return worst if outcome.kind == "truncated" else None

@@ -1,6 +1,15 @@
 """Values from a server's JSON, any of which may be missing or of another type."""
 
+import json
 from typing import Any
+
+
+def json_object(text: str | bytes) -> dict[str, Any]:
+    """Empty if the text is damaged, or holds anything but an object."""
+    try:
+        return mapping(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
 
 
 def mapping(value: Any) -> dict[str, Any]:

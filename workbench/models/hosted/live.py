@@ -19,8 +19,8 @@ from workbench.models.hosted.failures import (
     stopping_error,
 )
 from workbench.models.hosted.probe import check_alive
-from workbench.models.hosted.replies import checked_reply, is_starved
-from workbench.models.hosted.sender import Outcome, Sender
+from workbench.models.hosted.replies import Outcome, checked_reply, is_starved
+from workbench.models.hosted.sender import Sender
 from workbench.models.hosted.watch import Watch
 
 _REJECTIONS_IN_A_ROW = 100

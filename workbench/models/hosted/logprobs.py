@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from workbench.models.hosted.json_values import items, mapping
+
 _ABSENT = -9999.0  # OpenAI's mark for a token outside its top 20
 _TOLERATED_DOUBT = 0.01  # as a share of the mass that the options cover
 _LEAD_IN = re.compile(
@@ -37,7 +39,7 @@ def separable(options: tuple[str, ...]) -> bool:
 
 def has_alternatives(positions: Any) -> bool:
     """Whether real log-probabilities came back, rather than none or only the sampled token's."""
-    return isinstance(positions, list) and any(len(_candidates(place)) > 1 for place in positions)
+    return any(len(_candidates(mapping(place))) > 1 for place in items(positions))
 
 
 def option_probabilities(
@@ -50,9 +52,8 @@ def option_probabilities(
     """
     mass: dict[int, float] = {}
     written, path, doubt = "", 1.0, 0.0
-    for place in _after_thinking(positions):
-        candidates = _candidates(place)
-        taken = place.get("token") if isinstance(place, dict) else None
+    for place in _after_thinking([mapping(place) for place in positions]):
+        candidates, taken = _candidates(place), place.get("token")
         if taken not in candidates:
             return None
         meanings = _meanings(written, list(candidates), options)
@@ -119,15 +120,10 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", text.casefold()))
 
 
-def _candidates(place: Any) -> dict[str, float]:
+def _candidates(place: dict[str, Any]) -> dict[str, float]:
     """The probability of each token reported at one place."""
-    if not isinstance(place, dict):
-        return {}
     found: dict[str, float] = {}
-    top = place.get("top_logprobs")
-    for entry in [*(top if isinstance(top, list) else ()), place]:
-        if not isinstance(entry, dict):
-            continue
+    for entry in [*map(mapping, items(place.get("top_logprobs"))), place]:
         token, value = entry.get("token"), entry.get("logprob")
         if not isinstance(token, str) or not isinstance(value, int | float):
             continue
@@ -137,13 +133,10 @@ def _candidates(place: Any) -> dict[str, float]:
     return found
 
 
-def _after_thinking(positions: Sequence[Any]) -> Sequence[Any]:
-    tokens = [str(place.get("token")) if isinstance(place, dict) else "" for place in positions]
-    if "</think>" not in "".join(tokens):
-        return positions
+def _after_thinking(positions: list[dict[str, Any]]) -> list[dict[str, Any]]:
     seen = ""
-    for index, token in enumerate(tokens):
-        seen = seen[-16:] + token
+    for index, place in enumerate(positions):
+        seen = seen[-16:] + str(place.get("token", ""))
         if "</think>" in seen:
             return positions[index + 1 :]
     return positions

@@ -14,9 +14,9 @@ from workbench.models.hosted.dialect import REASONING_TOKENS, Dialect, is_plain_
 from workbench.models.hosted.failures import TRANSIENT, Failure, blamed_setting, stopping_error
 from workbench.models.hosted.logprobs import has_alternatives, separable
 from workbench.models.hosted.prompts import CHOICE_PROMPT, OPEN_PROMPT, SCHEMA, SCHEMA_REPLY
-from workbench.models.hosted.replies import Completion
+from workbench.models.hosted.replies import Completion, Outcome
 from workbench.models.hosted.responses_api import SMALLEST_LIMIT
-from workbench.models.hosted.sender import Outcome, Sender
+from workbench.models.hosted.sender import Sender
 from workbench.models.model import Model
 
 _LIMIT = 16

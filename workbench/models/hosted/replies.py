@@ -9,7 +9,7 @@ from workbench.models.exchange import Reply, Request, Status
 from workbench.models.hosted.cuts import CUT, CUT_MEND, was_cut
 from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.failures import Failure, http_failure
-from workbench.models.hosted.json_values import count, mapping, string
+from workbench.models.hosted.json_values import count, items, json_object, mapping, string
 from workbench.models.hosted.logprobs import option_probabilities
 from workbench.models.hosted.pages import is_page, page_text
 from workbench.models.hosted.responses_api import as_chat_completion, error_status, is_response
@@ -34,20 +34,18 @@ class Completion:
     cache_write_tokens: int = 0  # those of the input that cost more
 
 
-def read_completion(raw: str) -> Completion | Failure:
-    try:
-        body = json.loads(raw)
-    except (ValueError, RecursionError):
-        return _garbled(raw)
-    if not isinstance(body, dict):
-        return _garbled(raw)
+Outcome = Completion | Failure
+
+
+def read_completion(raw: str) -> Outcome:
+    body = json_object(raw)
     if is_response(body):
         if error := body.get("error"):
             # The rest of a response repeats the request, whose words must not decide the cause.
             return replace(http_failure(error_status(error), json.dumps(error), {}), raw=raw)
         body = as_chat_completion(body)
-    choices = body.get("choices")
-    choice = mapping(choices[0]) if isinstance(choices, list) and choices else {}
+    choices = items(body.get("choices"))
+    choice = mapping(choices[0]) if choices else {}
     finish = string(choice.get("finish_reason"))
     # OpenRouter reports a provider's failure inside a 200.
     if error := body.get("error") or choice.get("error") or finish == "error":
@@ -92,9 +90,7 @@ def read_completion(raw: str) -> Completion | Failure:
     )
 
 
-def is_starved(
-    outcome: Completion | Failure, request: Request, dialect: Dialect, model: Model
-) -> bool:
+def is_starved(outcome: Outcome, request: Request, dialect: Dialect, model: Model) -> bool:
     """Whether reasoning used up a limit that would have been larger had the probe seen any."""
     if isinstance(outcome, Failure):
         ran_out = outcome.kind == "truncated"
@@ -106,11 +102,7 @@ def is_starved(
 
 
 def checked_reply(
-    outcome: Completion | Failure,
-    request: Request,
-    dialect: Dialect,
-    model: Model,
-    cost: float | None,
+    outcome: Outcome, request: Request, dialect: Dialect, model: Model, cost: float | None
 ) -> Reply:
     """The reply, or an error if the model did not get the whole prompt or the room to answer."""
     reply = to_reply(outcome, request, scored=dialect.scores(request), cost=cost)
@@ -123,9 +115,7 @@ def checked_reply(
     return replace(reply, status="error", text=None, probabilities=None, error=error)
 
 
-def to_reply(
-    outcome: Completion | Failure, request: Request, *, scored: bool, cost: float | None
-) -> Reply:
+def to_reply(outcome: Outcome, request: Request, *, scored: bool, cost: float | None) -> Reply:
     if isinstance(outcome, Failure):
         statuses: dict[str, Status] = {"filtered": "filtered", "truncated": "truncated"}
         status = statuses.get(outcome.kind, "error")

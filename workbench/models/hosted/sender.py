@@ -14,7 +14,7 @@ from workbench.models.hosted.costs import estimate_tokens
 from workbench.models.hosted.dialect import Dialect
 from workbench.models.hosted.endpoint import Endpoint
 from workbench.models.hosted.failures import TRANSIENT, Failure
-from workbench.models.hosted.replies import Completion, read_completion
+from workbench.models.hosted.replies import Completion, Outcome, read_completion
 from workbench.models.hosted.silence import SILENT_TRIES, Silence
 from workbench.models.hosted.throttle import Throttle
 from workbench.models.ledger import Ledger
@@ -29,7 +29,6 @@ _GRACE_SECONDS = 5.0
 _NO_RESPONSE = ("unreachable", "timeout")
 _log = logging.getLogger(__name__)
 
-Outcome = Completion | Failure
 Recorder = Callable[[Outcome, float | None], None]
 
 

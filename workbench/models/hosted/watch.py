@@ -41,7 +41,6 @@ class Watch:
     def __init__(self, model: Model, ledger: Ledger) -> None:
         self._model, self._ledger = model, ledger
         self._latest: deque[str | None] = deque(maxlen=_MOST)
-        self._useless = 0
         self._held: list[tuple[Request, Reply]] = []
         self.stop: RunError | None = None
 
@@ -73,11 +72,12 @@ class Watch:
         if paid := sum(reply.cost or 0 for _, reply in held):
             self._ledger.note("held reply", {"cost": -paid})
 
+    @property
+    def _useless(self) -> int:
+        return len(self._latest) - self._latest.count(None)
+
     def _count(self, fault: str | None, request: Request, reply: Reply) -> None:
-        if len(self._latest) == _MOST:
-            self._useless -= self._latest[0] is not None
         self._latest.append(fault)
-        self._useless += fault is not None
         total = len(self._latest)
         beyond_chance = self._useless > (total + _STANDARD_ERRORS * math.sqrt(total)) / 2
         if fault and total >= _FEWEST and beyond_chance:
