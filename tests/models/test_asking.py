@@ -161,7 +161,7 @@ def test_progress_goes_to_stderr_and_counts_what_is_stored(fake_backend, tmp_pat
 def test_a_stored_run_needs_no_model_library_and_no_network(fake_backend, tmp_path, monkeypatch):
     from workbench import Model
 
-    monkeypatch.setattr("workbench.models.lookup._resolve", lambda model: "a" * 40)
+    monkeypatch.setattr("workbench.models.lookup.resolve_revision", lambda model: "a" * 40)
     for model in (HOSTED, Model("some/model")):
         ask(design(), model, tmp_path)
     out, err = start(

@@ -24,7 +24,7 @@ def hub(fake_backend, monkeypatch):
             raise InputError("offline")
         return hub.commit
 
-    monkeypatch.setattr("workbench.models.lookup._resolve", resolve)
+    monkeypatch.setattr("workbench.models.lookup.resolve_revision", resolve)
     fake_backend.reply = lambda request: Reply(
         "ok", "Yes", version=fake_backend.models[-1].revision
     )

@@ -26,8 +26,7 @@ from workbench.models.keys import (
     request_digest,
 )
 from workbench.models.location import StorePath
-from workbench.models.lookup import check_model
-from workbench.models.model import Model
+from workbench.models.model import Model, check_model
 from workbench.models.store import Record, Store
 
 _BLOCK = 2000  # replies in memory, and in one transaction, at a time

@@ -15,8 +15,8 @@ from workbench.models.exchange import Reply, Request
 from workbench.models.ledger import Ledger, sole_buyer
 from workbench.models.local.mass import warn_of_little_mass
 from workbench.models.location import StorePath
-from workbench.models.lookup import Lookup, check_model, is_folder, look_up
-from workbench.models.model import Model
+from workbench.models.lookup import Lookup, look_up
+from workbench.models.model import Model, check_model, is_folder
 from workbench.models.project_archive import take_in_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.reply_table import failures, stored_replies, with_left_out, with_replies

@@ -16,8 +16,7 @@ from workbench.models.exchange import Reply, Request
 from workbench.models.keys import model_settings
 from workbench.models.ledger import Ledger
 from workbench.models.local.chunks import GPU_SMALLEST, SMALLEST, chunks
-from workbench.models.lookup import is_folder
-from workbench.models.model import Model
+from workbench.models.model import Model, is_folder
 
 _CHUNKS_PER_WORKER = 2  # one being answered and one waiting, so that no worker idles
 _WORKER_WAIT = 120  # seconds; Dask's setting workbench.worker-wait overrides it

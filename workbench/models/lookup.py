@@ -3,7 +3,6 @@
 import json
 import warnings
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from workbench.errors import InputError, RunError
 from workbench.models.keys import digest, model_settings
 from workbench.models.local.outdated import careful_encoder, still_sound
 from workbench.models.local.weights import TEMPLATE_MARK, is_commit, resolve_revision
-from workbench.models.model import Model
+from workbench.models.model import Model, is_folder
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
 
@@ -31,16 +30,6 @@ class Lookup:
     @property
     def missing(self) -> np.ndarray:
         return np.flatnonzero(self.ids == 0)
-
-
-def check_model(model: object) -> None:
-    if not isinstance(model, Model):
-        raise InputError(f'model should be a wb.Model("name"), not a {type(model).__name__}.')
-
-
-def is_folder(model: Model) -> bool:
-    """Whether some of the model's weights are in a folder, where they may change."""
-    return model.adapter is not None or Path(model.name).expanduser().is_dir()
 
 
 def look_up(
@@ -93,7 +82,7 @@ def _local(
         if known[-1].ids.all():
             return known[-1]
     try:
-        current = _resolve(model)
+        current = resolve_revision(model)
     except (InputError, RunError, OSError):
         if not known:
             raise
@@ -141,10 +130,6 @@ def _latest_forms(revisions: list[str]) -> list[str]:
 
 def _of_pinned(pinned: str | None, revisions: list[str]) -> list[str]:
     return [each for each in revisions if each in (pinned, f"{pinned}{TEMPLATE_MARK}")]
-
-
-def _resolve(model: Model) -> str:
-    return resolve_revision(model)
 
 
 def _revisions(model: Model, store: Store, *, asked_as: str | None = None) -> list[str]:

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import KW_ONLY, dataclass, field
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -160,6 +161,16 @@ class Model:
     def is_local(self) -> bool:
         """Whether the workbench runs the model itself, which it does if there is no `base_url`."""
         return self.base_url is None
+
+
+def check_model(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(f'model should be a wb.Model("name"), not a {type(model).__name__}.')
+
+
+def is_folder(model: Model) -> bool:
+    """Whether some of the model's weights are in a folder, where they may change."""
+    return model.adapter is not None or Path(model.name).expanduser().is_dir()
 
 
 # A key pasted into the wrong setting must not reach a log, so these messages do not repeat text.

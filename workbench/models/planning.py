@@ -8,8 +8,8 @@ import pandas as pd
 
 from workbench.models.hosted.costs import cost, estimate_tokens
 from workbench.models.location import StorePath
-from workbench.models.lookup import check_model, look_up
-from workbench.models.model import Model
+from workbench.models.lookup import look_up
+from workbench.models.model import Model, check_model
 from workbench.models.project_archive import store_with_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store

@@ -24,16 +24,16 @@ from workbench.models.store import Store
 ARCHIVE = Path("results/archive/replies.jsonl.gz")
 
 
-def take_in_archive(store: StorePath = None) -> None:
+def take_in_archive() -> None:
     """Add the replies in the project's archive to the store, unless it has them already."""
-    path, folder = project_folder() / ARCHIVE, store_file(store).parent
+    path, folder = project_folder() / ARCHIVE, store_file(None).parent
     if not path.is_file() or (folder.exists() and not os.access(folder, os.W_OK)):
         return
-    with Store(store) as opened:
+    with Store(None) as opened:
         if _latest(opened, "place", _place(), "mark") == _mark(path):
             return
         known = _latest(opened, "mark", _mark(path), "ids")
-    note_archive(_import(path, store) if known is None else _expand(known), store)
+    note_archive(_import(path, None) if known is None else _expand(known))
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def store_with_archive() -> Iterator[Path]:
         yield store
 
 
-def note_archive(ids: np.ndarray, store: StorePath = None) -> None:
+def note_archive(ids: np.ndarray) -> None:
     """Note that the project's archive, as it is now, holds the replies with these ids."""
     ids = np.unique(ids)
     runs = np.split(ids, np.flatnonzero(np.diff(ids) > 1) + 1) if ids.size else []
@@ -60,7 +60,7 @@ def note_archive(ids: np.ndarray, store: StorePath = None) -> None:
         "mark": _mark(path) if path.is_file() else "",
         "ids": [[int(run[0]), int(run[-1])] for run in runs],
     }
-    with Store(store, write=True) as opened, opened.transaction() as connection:
+    with Store(None, write=True) as opened, opened.transaction() as connection:
         # Every note has a model. This one is about none in particular.
         connection.execute(
             "INSERT INTO notes SELECT NULL, id, 'archive', ?, ?, NULL FROM models LIMIT 1",

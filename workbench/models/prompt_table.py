@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any
 
@@ -28,9 +29,9 @@ class PromptTable:
     repeats: int
     has_options: np.ndarray  # for each row
     left_out: np.ndarray  # for each row
+    digests: np.ndarray  # of each distinct prompt, with its options and the like
     _codes: np.ndarray  # for each row that is not left out, which distinct prompt it holds
     _first_rows: np.ndarray  # for each distinct prompt
-    _digests: np.ndarray  # for each distinct prompt
 
     def __init__(
         self, prompts: pd.DataFrame, repeats: int, leave_out: Collection[object] = ()
@@ -43,7 +44,7 @@ class PromptTable:
         digests, has_options, left_out = bytearray(), bytearray(), bytearray()
         for prompt, form, context, case in self._read(np.arange(len(prompts))):
             digests += request_digest(context, prompt)
-            has_options.append(bool(form.options))
+            has_options.append(bool(form["options"]))
             left_out.append(case in cases)
         self.has_options = np.frombuffer(has_options, bool)
         self.left_out = np.frombuffer(left_out, bool)
@@ -54,18 +55,13 @@ class PromptTable:
         first = kept[first]
         self._first_rows = np.sort(first)
         self._codes = np.searchsorted(self._first_rows, first[codes])
-        self._digests = np.frombuffer(digests, KEY_DTYPE)[self._first_rows]
-
-    @property
-    def digests(self) -> np.ndarray:
-        """Of each distinct prompt, with its options and the like."""
-        return self._digests
+        self.digests = np.frombuffer(digests, KEY_DTYPE)[self._first_rows]
 
     def keys(self, model_digest: bytes) -> np.ndarray:
         """The store's key for each request."""
         keys = bytearray()
-        for start in range(0, len(self._digests), _ROWS):
-            for request in self._digests[start : start + _ROWS].tolist():
+        for start in range(0, len(self.digests), _ROWS):
+            for request in self.digests[start : start + _ROWS].tolist():
                 for repeat in range(self.repeats):
                     keys += reply_key(model_digest, request, repeat)
         return np.frombuffer(keys, KEY_DTYPE)
@@ -83,28 +79,17 @@ class PromptTable:
         rows, counts = np.unique(self.rows(numbers), return_counts=True)
         remaining = map(int, numbers)
         for (prompt, form, _, bundle), count in zip(self._read(rows), counts, strict=True):
-            for _ in range(count):
-                number = next(remaining)
-                yield Request(
-                    prompt,
-                    form.options,
-                    form.system,
-                    form.history,
-                    form.max_tokens,
-                    form.restricted,
-                    repeat=number % self.repeats,
-                    key=keys[number].tobytes(),
-                    bundle=bundle,
-                    schema=form.schema,
-                )
+            for number in islice(remaining, count):
+                repeat, key = number % self.repeats, keys[number].tobytes()
+                yield Request(prompt, **form, repeat=repeat, key=key, bundle=bundle)
 
-    def _read(self, rows: np.ndarray) -> Iterator[tuple[str, Request, str, str]]:
+    def _read(self, rows: np.ndarray) -> Iterator[tuple[str, dict[str, Any], str, str]]:
         """For each row: its prompt, the rest of its request, that rest as JSON, and its bundle."""
         names = ["prompt", "case_id", *_PARTS]
         for start in range(0, len(rows), _ROWS):
             block = rows[start : start + _ROWS]
             cells = [self._cells(name, block) for name in names]
-            forms: dict[tuple[Any, ...], tuple[Request, str]] = {}
+            forms: dict[tuple[Any, ...], tuple[dict[str, Any], str]] = {}
             bundles: dict[str, str] = {}
             for row, prompt, case, options, system, history, limit, restricted, schema in zip(
                 block.tolist(), *cells, strict=True
@@ -116,8 +101,8 @@ class PromptTable:
                     form_key = (*parts, _optional_text(schema, "schema"))
                     if form_key not in forms:
                         _check_options(parts[0])
-                        form = Request("", *parts, schema=_schema(form_key[-1]))
-                        forms[form_key] = form, request_context(form)
+                        form = dict(zip(_PARTS, (*parts, _schema(form_key[-1])), strict=True))
+                        forms[form_key] = form, request_context(Request("", **form))
                 except InputError as fault:
                     raise InputError(f"prompts, row {self.prompts.index[row]}: {fault}") from None
                 bundle = "" if _is_missing(case) else str(case)

@@ -4,13 +4,12 @@ import numpy as np
 import pandas as pd
 
 from workbench.models.exchange import Request
-from workbench.models.hosted.costs import estimate_tokens
+from workbench.models.hosted.costs import CHARACTERS_PER_TOKEN, estimate_tokens
 from workbench.models.model import Model
 from workbench.models.reply_table import COLUMNS, stored_replies
 from workbench.models.store import Store
 from workbench.models.watching import Call
 
-_CHARACTERS_PER_TOKEN = 4
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
@@ -35,7 +34,7 @@ def _stand_in(request: Request, model: Model) -> str:
     """
     if request.options:
         return request.options[-1]
-    length = _CHARACTERS_PER_TOKEN * estimate_tokens(request, model)[1]
+    length = CHARACTERS_PER_TOKEN * estimate_tokens(request, model)[1]
     words = f"{request.prompt[:length]} ".translate(_AS_LETTERS)
     mark = request.key[:6].hex().translate(_AS_LETTERS)
     return f"{mark} {(words * (length // len(words) + 1))[: max(length - len(mark), 0)]}"

@@ -3,7 +3,7 @@
 from workbench.models.exchange import Request
 from workbench.models.model import Model
 
-_CHARACTERS_PER_TOKEN = 4  # the usual rule for English
+CHARACTERS_PER_TOKEN = 4  # the usual rule for English
 _TOKENS_PER_MESSAGE = 4  # the role and the marks around a turn
 _CHOICE_TOKENS = 8
 _FREE_TEXT_TOKENS = 400
@@ -21,7 +21,7 @@ def estimate_tokens(request: Request, model: Model) -> tuple[int, int]:
         characters, messages = characters + len(request.system), 2
     for _, content in request.history:
         characters, messages = characters + len(content), messages + 1
-    input_tokens = -(-characters // _CHARACTERS_PER_TOKEN) + _TOKENS_PER_MESSAGE * (messages + 1)
+    input_tokens = -(-characters // CHARACTERS_PER_TOKEN) + _TOKENS_PER_MESSAGE * (messages + 1)
     limit = request.max_tokens or model.max_tokens
     if request.options and not request.schema:
         return input_tokens, min(limit or _CHOICE_TOKENS, _CHOICE_TOKENS)

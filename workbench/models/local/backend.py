@@ -21,8 +21,7 @@ from workbench.models.local.sizes import Sizes, device_sizes, rows_that_fit
 from workbench.models.local.tokens import Encoder, Tokens
 from workbench.models.local.tree import SEGMENT, score_tree
 from workbench.models.local.weights import is_commit, read_encoder, resolve_revision
-from workbench.models.lookup import is_folder
-from workbench.models.model import Model
+from workbench.models.model import Model, is_folder
 from workbench.parsing._text import without_thoughts
 from workbench.parsing.refusal import is_refusal
 

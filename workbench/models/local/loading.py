@@ -40,13 +40,10 @@ def keep_loaded(model: Model, revision: str) -> Loaded:
     with _turn:
         if key not in _kept:
             release()
-            _kept[key] = make_ready(load_network(model, revision))
+            network = load_network(model, revision)
+            take_shortcuts(network)
+            _kept[key] = Loaded(network, takes_tree(network))
         return _kept[key]
-
-
-def make_ready(network: Any) -> Loaded:
-    take_shortcuts(network)
-    return Loaded(network, takes_tree(network))
 
 
 def release() -> None:
