@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -38,7 +39,7 @@ def sole_buyer(store: Store, settings: str) -> Iterator[None]:
 
 
 class Ledger:
-    """For use while `sole_buyer` is held, by one thread at a time.
+    """For use while `sole_buyer` is held. Threads that call it take turns.
 
     `on_keep` hears how many replies came.
     """
@@ -51,34 +52,38 @@ class Ledger:
         self._digest = digest(settings)
         self._model = store.add_model(settings)
         self._on_keep = on_keep
+        self._turn = threading.Lock()
 
     def keep(self, replies: Iterable[tuple[Request, Reply]]) -> None:
         """Store replies. They survive a killed process once this returns."""
         now = time.time_ns() // 1000
         records = [_record(request, reply, now) for request, reply in replies]
-        try:
-            self._write(records)
-        except KeyboardInterrupt:
-            # These have arrived and are paid for, but the interruption rolled them back.
-            self._write([record for record in records if record.status != "error"])
-            raise
-        if self._on_keep:
-            self._on_keep(len(records))
+        with self._turn:
+            try:
+                self._write(records)
+            except KeyboardInterrupt:
+                # These have arrived and are paid for, but the interruption rolled them back.
+                self._write([record for record in records if record.status != "error"])
+                raise
+            if self._on_keep:
+                self._on_keep(len(records))
 
     def note(self, kind: str, content: dict[str, Any]) -> None:
         """Append a record that is not a reply, such as a probe's findings or a batch id."""
         row = (self._model, kind, time.time_ns() // 1000, json.dumps(content), content.get("cost"))
-        with self._store.transaction() as connection:
+        with self._turn, self._store.transaction() as connection:
             connection.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
     def notes(self, kind: str) -> list[dict[str, Any]]:
         """The records of one kind, oldest first."""
         query = "SELECT content FROM notes WHERE model = ? AND kind = ? ORDER BY id"
-        return [json.loads(row[0]) for row in self._store.select(query, self._model, kind)]
+        with self._turn:
+            return [json.loads(row[0]) for row in self._store.select(query, self._model, kind)]
 
     def spent(self) -> float:
         """US dollars spent on this model so far: its replies, and notes that have a "cost"."""
-        return self._store.spent(self._settings)
+        with self._turn:
+            return self._store.spent(self._settings)
 
     def _write(self, records: list[Record]) -> None:
         with self._store.transaction():
