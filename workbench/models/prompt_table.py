@@ -101,7 +101,8 @@ class PromptTable:
                     form_key = (*parts, _optional_text(schema, "schema"))
                     if form_key not in forms:
                         _check_options(parts[0])
-                        form = dict(zip(_PARTS, (*parts, _schema(form_key[-1])), strict=True))
+                        values = (*parts, _schema(form_key[-1]))
+                        form: dict[str, Any] = dict(zip(_PARTS, values, strict=True))
                         forms[form_key] = form, request_context(Request("", **form))
                 except InputError as fault:
                     raise InputError(f"prompts, row {self.prompts.index[row]}: {fault}") from None
