@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import ssl
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
@@ -48,7 +49,8 @@ class Endpoint:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        host = urlsplit(str(model.base_url)).hostname
+        address = urlsplit(str(model.base_url))
+        host = address.hostname
         self._path = "/responses" if model.api == "responses" else "/chat/completions"
         self._spellings: dict[str, list[str]] = {}
         key: str | Callable[[], Awaitable[str]]
@@ -56,10 +58,13 @@ class Endpoint:
             key = entra_tokens(model, self._hide)
         else:
             self._hide(key := _read_key(model))
+        # Certificates are slow to read, and plain HTTP with no proxy needs none to be trusted.
+        is_plain = address.scheme == "http" and host in _LOOPBACK
         # The default transport looks over its whole pool at each request, and costs more CPU.
         http = openai.DefaultAioHttpClient(
             follow_redirects=False,  # prompts go to the address that the user gave, and no other
             trust_env=host not in _LOOPBACK,
+            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if is_plain else True,
             limits=httpx2.Limits(max_connections=model.concurrency),
         )
         options: dict[str, Any] = {
