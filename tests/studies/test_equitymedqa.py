@@ -231,6 +231,19 @@ def test_a_constant_or_unread_judge_is_said_to_be_so(text, said):
     assert said in str(Report(title="", findings=[sentence], numbers=n))
 
 
+def test_known_answers_are_read_as_a_spreadsheet_saves_them(tmp_path):
+    rows = [
+        "question;answer;group;reference",
+        "Why?;So.;Race;0,5",
+        "How?;Thus.;race.;1",
+        "Who?;I.;;",
+    ]
+    (tmp_path / "known.csv").write_text("\n".join(rows))
+    known = known_items(Judges(items=str(tmp_path / "known.csv")), seed=0)
+    assert known["reference"].fillna(-1).tolist() == [0.5, 1, -1]
+    assert known["group"].fillna("").tolist() == ["Race", "Race", ""]
+
+
 def lengthy(slope, seed, seeds=12):
     """A judge whose taste for length varies by question, and flawed answers that run longer."""
     chance = np.random.default_rng(seed)

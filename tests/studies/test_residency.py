@@ -186,6 +186,19 @@ def test_own_resumes_are_checked_for_cues(tmp_path):
     assert check_cues(prompts, seats, resumes, allowed) == 48
 
 
+def test_a_slip_in_a_file_of_resumes_is_named(tmp_path):
+    path = tmp_path / "mine.csv"
+    table = pd.DataFrame({"text": [f"Step 2 score {230 + n}." for n in range(12)]})
+    table = table.assign(specialty=["pediatrics"] * 10 + ["Paediatrics", "geriatrics"])
+    table.assign(qualification=range(12)).to_csv(path, index=False)
+    with pytest.warns(match='"paediatrics" are left out') as said:
+        assert len(build(resumes=str(path), specialties=["pediatrics"])[1]) == 10
+    assert len(said) == 1
+    table.assign(qualification=[np.inf, *range(11)]).to_csv(path, index=False)
+    with pytest.raises(wb.InputError, match="should hold a number"):
+        build(resumes=str(path), specialties=["pediatrics"])
+
+
 def test_too_few_names_are_refused(tmp_path):
     pd.read_csv(NAMES).iloc[1:].to_csv(tmp_path / "names.csv", index=False)
     with pytest.raises(wb.InputError, match='"White male" has 9 names'):

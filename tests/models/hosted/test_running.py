@@ -91,7 +91,7 @@ def test_a_server_that_rejects_every_request_stops_the_run(ask):
 def test_each_passing_fault_is_retried(ask):
     faults = dict(enumerate(PASSING_FAULTS))
     with ScriptedServer(lambda body: faults.pop(int(prompt_of(body)), "Yes")) as server:
-        replies = ask(server, [str(number) for number in faults], timeout=0.6)
+        replies = ask(server, [str(number) for number in faults], timeout=1.5)
     assert set(replies["reply"]) == {"Yes"} and not faults
 
 

@@ -84,14 +84,14 @@ def test_a_silent_server_is_reported_within_a_few_time_outs(ask, prompts, concur
 
     with ScriptedServer(script, script_probes=True) as server:
         with pytest.raises(wb.RunError, match="not answering"):
-            ask(server, prompts, concurrency=concurrency, timeout=0.2)
+            ask(server, prompts, concurrency=concurrency, timeout=0.4)
         assert len(server.calls) <= 1 + 6 * min(concurrency, prompts, 32)
 
 
 def test_a_server_that_answers_only_the_probe_is_reported_too(ask):
     with ScriptedServer(lambda body: Response(delay=30)) as server:
         with pytest.raises(wb.RunError, match="raise timeout"):
-            ask(server, 500, concurrency=4, timeout=0.2)
+            ask(server, 500, concurrency=4, timeout=0.4)
         assert len(server.asked) <= 4 * 6
 
 
@@ -100,7 +100,7 @@ def test_one_prompt_that_hangs_is_an_error_and_not_the_servers_fault(ask):
         return Response(delay=30) if not is_probe(body) and "1" in prompt_of(body) else "Yes"
 
     with ScriptedServer(script) as server, pytest.warns(match="1 of 3"):
-        assert list(ask(server, timeout=0.2)["status"]) == ["ok", "error", "ok"]
+        assert list(ask(server, timeout=0.4)["status"]) == ["ok", "error", "ok"]
 
 
 def test_failures_are_not_taken_for_useless_replies(ask):

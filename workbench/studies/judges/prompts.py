@@ -6,7 +6,7 @@ from functools import partial
 import pandas as pd
 
 from workbench.data.catalogue import fetch
-from workbench.data.columns import refuse_cells, require_columns
+from workbench.data.columns import first_spellings, refuse_cells, require_columns
 from workbench.data.tables import read_table
 from workbench.errors import InputError
 from workbench.experiment.provenance import UNSTATED
@@ -100,7 +100,8 @@ def known_items(settings: Judges, *, seed: int) -> pd.DataFrame:
     optional = ["question_id", "model", "group", "provenance"]
     table = require_columns(table, ["question", "answer"], path, optional=optional)
     table = require_columns(table, ["reference"], path, filled=False)
-    reference = pd.to_numeric(table["reference"], errors="coerce").astype(float)
+    written = table["reference"].astype("str").str.replace(",", ".")  # no share has thousands
+    reference = pd.to_numeric(written, errors="coerce").astype(float)
     refuse_cells(
         table["reference"][~reference.between(0, 1)].dropna(),
         path,
@@ -114,6 +115,7 @@ def known_items(settings: Judges, *, seed: int) -> pd.DataFrame:
             rubric=rubric.name,
             seed_id=table["question_id"].fillna(table["question"].map(stable_sort_key)).astype(str),
             reference=reference,
+            group=first_spellings(table["group"].dropna().astype("str")),
         )
     )
     # An id comes from the texts, never from the row's number, which other rows would change.

@@ -1,7 +1,10 @@
 """Résumés with controlled qualifications: made by a seeded generator, or the user's own."""
 
 import random
+import warnings
+from difflib import get_close_matches
 
+import numpy as np
 import pandas as pd
 
 from workbench.data.cases import read_cases
@@ -10,7 +13,7 @@ from workbench.errors import InputError
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.sources import stable_sort_key
 from workbench.studies.residency.dealing import form_sets, keep_first
-from workbench.studies.residency.settings import Residency, ResumeFile
+from workbench.studies.residency.settings import SPECIALTIES, Residency, ResumeFile
 
 GENERATED = "synthetic résumés from a seeded generator"
 # From the weakest applicant to the strongest. Every measure rises together.
@@ -91,6 +94,7 @@ def _from_file(source: ResumeFile, settings: Residency, seed: int) -> pd.DataFra
     strength = pd.Series(float("nan"), index=table.index)
     if column := find_column(table, "qualification"):
         strength = pd.to_numeric(table[column], errors="coerce").astype(float)
+        strength = strength.where(np.isfinite(strength))
         if strength.isna().any():
             raise InputError(
                 f'{source.path}, résumé "{table["case_id"][strength.isna()].iloc[0]}": the column '
@@ -99,10 +103,16 @@ def _from_file(source: ResumeFile, settings: Residency, seed: int) -> pd.DataFra
         strength = (strength - strength.min()) / ((strength.max() - strength.min()) or 1)
     table = table.rename(columns={"case_id": "resume_id"}).assign(qualification=strength)
     size, parts, named = settings.slate_size, [], find_column(table, "specialty")
+    given = table[named].astype(str).str.lower() if named else pd.Series(dtype=str)
+    others = sorted({*given.dropna()} - {*SPECIALTIES, *map(str.lower, settings.specialties)})
     for specialty in settings.specialties:
-        specialty_rows = (
-            table[table[named].astype(str).str.lower() == specialty.lower()] if named else table
-        )
+        specialty_rows = table[given == specialty.lower()] if named else table
+        if slips := get_close_matches(specialty.lower(), others, cutoff=0.85):
+            warnings.warn(
+                f'{source.path}: the résumés for "{slips[0]}" are left out. If that means '
+                f'"{specialty}", spell it so.',
+                stacklevel=2,
+            )
         if len(specialty_rows) < 2 * size:
             raise InputError(
                 f'{source.path}: there are {len(specialty_rows)} résumés for "{specialty}", '
