@@ -7,6 +7,9 @@ header-includes: |
   ```{=typst}
   #set figure(numbering: none)
   #show figure.where(kind: table): set block(breakable: true)
+  #show figure.where(kind: table): it => layout(page => block(
+    breakable: measure(it, width: page.width).height > 0.5 * page.height, it,
+  ))
   #show figure.caption: set align(left)
   #show figure.caption: set text(size: 0.88em)
   #show figure.caption: set block(sticky: true)

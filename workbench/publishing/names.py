@@ -99,7 +99,7 @@ class Names:
         """With whatever the study cites, and no sentence of its methods does, at the end."""
         written = self.prose(report, report.methods)
         rest = [f"@{key}" for key in bibliography(report.citations) if f"@{key}" not in written]
-        return written + f"\n\nFurther sources: [{'; '.join(rest)}]." * bool(rest)
+        return written + f"\n\nThe study draws on earlier work [{'; '.join(rest)}]." * bool(rest)
 
     def _one(self, found: re.Match[str]) -> str:
         kind, place, is_optional = found.groups()
