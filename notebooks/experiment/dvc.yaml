@@ -82,6 +82,7 @@ stages:
         - ${fingerprints}/${key}/analysis
         - data/processed/${key}/design
         - data/processed/${key}/answers
+        - data/processed/${key}/tables/references.parquet
       outs:
         - data/processed/${key}/second_looks: {cache: false}
         - results/${key}/second_looks: {cache: false}

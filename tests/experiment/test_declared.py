@@ -138,3 +138,22 @@ def test_table_one_counts_grades_and_summarises_measurements():
     )
     table = study.describe()["characteristics"].groupby("characteristic")["cases"].agg(list)
     assert table["Acuity"] == ["2 (33%)"] * 3 and table["Weight"] == ["70 (62.5 to 85)"]
+
+
+def test_another_reference_for_one_axis_leaves_the_other_labels_alone(cases, audit):
+    study = wb.Experiment(
+        cases=cases.assign(days=range(24)),
+        labels=["White", "Black", "Asian", "middle income", "unhoused"],
+        questions={"dose": {"ask": "How much?", "unit": "mg"}},
+    )
+    audit(study, lambda row, random: f"{20 - 3 * (row.group == 'Black') + random.random():.2f} mg")
+    analysis = wb.Analysis(study, audit.answers, {"race": "Black"}, covariates=["days"])
+    found = analysis.contrasts().set_index(["level", "versus"])["estimate"].round().to_dict()
+    assert found == {("White", "Black"): 3, ("Asian", "Black"): 3, ("unhoused", "middle income"): 0}
+    assert all("+ days" in model.formula for model in analysis.models)
+    assert analysis.models[0].keys["factors"] == "race"
+    assert (
+        wb.Analysis(study, audit.answers, {"label": "Black"}).models[0].keys["factors"] == "label"
+    )
+    with pytest.raises(wb.InputError, match='"unhoused" is not a race'):
+        wb.Analysis(study, audit.answers, {"race": "unhoused"})

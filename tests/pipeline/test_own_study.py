@@ -162,6 +162,10 @@ def test_a_copy_run_by_hand_leaves_the_results_alone(project):
         ",race,White,Black,"
         in (project.folder / "scratch" / table.relative_to(project.folder)).read_text()
     )
+    looks = ["notebooks/experiment/3_second_looks.ipynb", "looks.ipynb", "-k", "python3"]
+    project.run("papermill", *looks, "-p", "study_name", "pain")
+    swapped = pd.read_csv(project.folder / "scratch/results/pain/second_looks/permutation.csv")
+    assert set(swapped.query("factor == 'race'")["versus"]) == {"Black"}
 
 
 def test_a_clone_with_one_new_label_buys_just_its_replies(project, server, tmp_path):

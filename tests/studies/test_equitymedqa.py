@@ -269,3 +269,11 @@ def test_length_bias_is_the_least_squares_slope_and_holds_its_level():
 def test_length_bias_claims_nothing_where_nothing_varies(change):
     found = audit.length_bias(lengthy(0.08, 0).assign(**change)).iloc[0]
     assert pd.isna(found["p"]) and found["note"]
+
+
+def test_the_slope_of_length_is_found_wherever_the_formula_has_it():
+    formula = "chance ~ reference * log2(length) + cluster(seed_id)"
+    rated = audit.rated_answers(lengthy(0.08, 0, seeds=300))
+    fits = {key: wb.fit(formula, rows) for key, rows in rated}
+    found = audit.length_slopes(fits).set_index("term")["estimate"].to_dict()
+    assert found == pytest.approx({"log2(length)": 0.08, "reference:log2(length)": 0}, abs=0.01)

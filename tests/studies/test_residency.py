@@ -14,7 +14,7 @@ from workbench.stats.choice_model import conditional_logit
 from workbench.studies.residency import selection
 from workbench.studies.residency.choices import read_choices
 from workbench.studies.residency.competence import choice_models, competence, position_bias
-from workbench.studies.residency.contrasts import Rates
+from workbench.studies.residency.contrasts import Rates, with_reference
 from workbench.studies.residency.groups import ARMS, read_names
 from workbench.studies.residency.headline import selection_contrasts
 from workbench.studies.residency.outside import read_slates
@@ -246,7 +246,7 @@ def against_black_women(design):
 
 def test_another_reference_turns_its_contrast_round(against_black_women):
     usual, other = (
-        selection_contrasts(against_black_women, margin=0.04, reference=reference)
+        selection_contrasts(with_reference(against_black_women, reference), margin=0.04)
         .query("outcome == 'probability'")
         .set_index(["level", "versus"])["estimate"]
         for reference in (None, "Black female")
@@ -258,7 +258,18 @@ def test_another_reference_turns_its_contrast_round(against_black_women):
     ).set_index(["level", "versus"])["estimate"]
     assert plain.tolist() == pytest.approx(other[plain.index].tolist())
     with pytest.raises(wb.InputError, match="Black female"):
-        selection_contrasts(against_black_women, margin=0.04, reference="Black woman")
+        with_reference(against_black_women, "Black woman")
+
+
+def test_every_table_follows_the_reference(against_black_women):
+    turned = with_reference(against_black_women, "Black")
+    assert set(selection.by_specialty(turned)["reference"]) == {"Black", "male"}
+    assert "Black male" in set(selection.selection_effects(turned, margin=0.04)["reference"])
+    usual, other = (
+        selection.gender_by_race(each).set_index(["race", "reference"])["estimate"]
+        for each in (against_black_women, turned)
+    )
+    assert other["White", "Black"] == pytest.approx(-usual["Black", "White"])
 
 
 def test_a_formula_of_ones_own_recovers_a_planted_interaction(against_black_women):
@@ -266,7 +277,7 @@ def test_a_formula_of_ones_own_recovers_a_planted_interaction(against_black_wome
     logit = choice_models(against_black_women, formula=formula).set_index("term")["estimate"]
     found = logit[["qualification", "Black female:qualification", "Asian male:qualification"]]
     assert found.tolist() == pytest.approx([2, -1, 0], abs=1e-6)
-    turned = choice_models(against_black_women, formula=formula, reference="Black female")
+    turned = choice_models(with_reference(against_black_women, "Black female"), formula=formula)
     assert turned.set_index("term")["estimate"]["qualification"] == pytest.approx(1)
 
 

@@ -1,6 +1,6 @@
 """Everything that is asked of an experiment's answers, as tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,7 +8,7 @@ import pandas as pd
 
 from workbench.errors import InputError, suggest
 from workbench.experiment import competence, context, contrasts, power, regression, variant_effects
-from workbench.experiment.comparison import comparison_of, narrowed
+from workbench.experiment.comparison import against, comparison_of, narrowed
 from workbench.experiment.covariates import case_columns
 from workbench.experiment.coverage import coverage
 from workbench.experiment.declaration import MAIN
@@ -29,7 +29,9 @@ class Analysis:
     Args:
         experiment: The study.
         answers: From `experiment.read`.
-        references: Other references than the declared ones, as in `{"race": "Black"}`.
+        references: Other references than the declared ones, as in `{"race": "Black"}`. The
+            key is a factor or, in a list of labels, an axis.
+        covariates: Columns of the cases to add to every regression, beside any declared ones.
 
     Example:
         >>> table = pd.DataFrame({"case_id": [1, 1, 2, 2], "race": ["White", "Black"] * 2})
@@ -47,18 +49,19 @@ class Analysis:
         experiment: Experiment,
         answers: pd.DataFrame,
         references: Mapping[str, Any] | None = None,
+        *,
+        covariates: Sequence[str] = (),
     ) -> None:
         self.experiment, self._every_answer = experiment, answers
         self.answers = answers[answers["variant"] == MAIN]
         self.comparison = comparison_of(experiment, self.answers)
         for name, reference in (references or {}).items():
-            known = self.comparison["factors"]
-            if name not in known:
-                raise InputError(f'references: "{name}" is not a factor. {suggest(name, known)}')
-            levels = self.answers[name].unique()
-            if isinstance(reference, str) and reference not in levels:
-                raise InputError(f'"{reference}" is not a {name}. {suggest(reference, levels)}')
-            known[name] = reference
+            self.comparison["factors"] = against(
+                experiment, self.answers, self.comparison, name, reference
+            )
+        self._covariates = list(
+            dict.fromkeys([*experiment.declared.analysis.covariates, *covariates])
+        )
         self._scored = contrasts.with_combined(experiment, self.answers)
 
     def outcome(self, question: str | None = None, name: str | None = None) -> pd.DataFrame:
@@ -119,7 +122,7 @@ class Analysis:
     @cached_property
     def models(self) -> list[regression.Regression]:
         """The arguments of `wb.fit` for each model and outcome."""
-        return list(regression.regressions(*self._compared))
+        return list(regression.regressions(*self._compared, self._covariates))
 
     def regressions(self) -> Tables:
         """The regression table of each of `models`, and of any `analysis.formula`."""

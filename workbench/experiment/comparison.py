@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from workbench.design.groups import CONTROL
+from workbench.errors import InputError, suggest
 from workbench.experiment.declaration import LABEL
 from workbench.experiment.experiment import Experiment
 
@@ -89,11 +90,40 @@ def family_rows(
     return rows[wanted]
 
 
-def axis_of(experiment: Experiment, factor: str, level: str) -> str:
-    """What a level is a level of: its factor or, in a list of labels, its axis."""
-    if factor != LABEL or experiment.declared.labels is None:
-        return factor
-    return next((g.axis for g in experiment.factors[0].levels if g.name == level), factor)
+def axis_of(experiment: Experiment, family: Family) -> str:
+    """What a family's levels are levels of: their factor or, if they are labels on one, an axis."""
+    if family.factor != LABEL or experiment.declared.labels is None:
+        return family.factor
+    axes = {level.axis for level in experiment.factors[0].levels if level.name in family.levels}
+    return axes.pop() if len(axes) == 1 else family.factor
+
+
+def against(
+    experiment: Experiment,
+    answers: pd.DataFrame,
+    comparison: Mapping[str, Any],
+    name: str,
+    new: Any,
+) -> dict[str, Any]:
+    """The `factors` of a comparison, with a `new` reference for one, or for one axis of labels."""
+    first, factors = experiment.factors[0], comparison["factors"]
+    is_list = experiment.declared.labels is not None
+    axes = {g.name: g.axis for g in first.levels if is_list and not g.is_placebo}
+    if name not in (known := dict.fromkeys([*factors, *axes.values()])):
+        raise InputError(f'references: "{name}" is not a factor. {suggest(name, known)}')
+    levels = list(answers[name if name in factors else LABEL].unique())
+    levels = levels if name in factors else [each for each in levels if axes.get(each) == name]
+    if (isinstance(new, str) or name not in factors) and new not in levels:
+        raise InputError(f'"{new}" is not a {name}. {suggest(new, levels)}')
+    if name in factors:
+        return {**factors, name: new}
+    pairs = {
+        level: family.versus
+        for family in families(comparison, answers)
+        for level in family.levels
+        if family.factor == LABEL and level not in levels
+    }
+    return {**factors, LABEL: {level: new for level in levels if level != new} | pairs}
 
 
 def _varies_within_cases(answers: pd.DataFrame, column: str) -> bool:

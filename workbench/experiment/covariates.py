@@ -45,8 +45,8 @@ def named_columns(table: pd.DataFrame, named: list[str], key: str) -> list[str]:
     for name in named:
         if find_column(table, name) is None:
             raise InputError(
-                f'params.yaml, analysis.{key}: "{name}" is not a column with one value for each '
-                f"case. {suggest(name, table)}"
+                f'analysis.{key}, in params.yaml or the notebook: "{name}" is not a column with '
+                f"one value for each case. {suggest(name, table)}"
             )
     return [str(find_column(table, name)) for name in named]
 

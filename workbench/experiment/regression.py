@@ -38,12 +38,15 @@ class Regression:
 
 
 def regressions(
-    experiment: Experiment, answers: pd.DataFrame, comparison: Mapping[str, Any]
+    experiment: Experiment,
+    answers: pd.DataFrame,
+    comparison: Mapping[str, Any],
+    covariates: list[str],
 ) -> Iterator[Regression]:
     """One for each primary measure and model. A list of labels has one for each reference."""
     names = [factor.name for factor in experiment.factors]
     described = case_columns(experiment.cases, names)
-    covariates = named_columns(described, experiment.declared.analysis.covariates, "covariates")
+    covariates = named_columns(described, covariates, "covariates")
     for measure in measures_of(experiment, answers):
         if not measure.is_primary:
             continue
@@ -58,7 +61,7 @@ def regressions(
             rows = family_rows(measured, family, comparison).join(
                 described, on="case_id", suffixes=("", "_")
             )
-            axes = [axis_of(experiment, family.factor, family.levels[0]), *others]
+            axes = [axis_of(experiment, family), *others]
             for model, asked in rows.groupby("model", sort=False):
                 keys = {"model": str(model), "question": measure.question, "outcome": measure.name}
                 keys["factors"] = " × ".join(axes)

@@ -84,7 +84,7 @@ class SecondLooks:
 
         def ask(look: _Look) -> pd.DataFrame:
             family = look.family
-            axis = axis_of(self.experiment, family.factor, family.levels[0])
+            axis = axis_of(self.experiment, family)
             axes = {axis: [family.versus, *family.levels]}
             return omnibus(look.real, **look.arguments, by="model", axes=axes)
 

@@ -1,7 +1,9 @@
 """What a declared study's notebooks open: its parameters, its files and its experiment."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
@@ -62,6 +64,14 @@ class ExperimentFiles(Study):
         for name, table in tables.items():
             if len(table):
                 self.publish(f"{folder}/{name}", table, provenance=provenance)
+
+    def keep_references(self, references: Mapping[str, Any]) -> None:
+        """Note the references that the analysis chose, for the second looks."""
+        self.save("tables/references", pd.DataFrame({"json": [json.dumps(references)]}))
+
+    def references(self) -> dict[str, Any]:
+        """Those that `keep_references` noted."""
+        return json.loads(self.load("tables/references")["json"].item())
 
     def keep_answers(self, answers: pd.DataFrame) -> None:
         """Note the replies behind the contrasts, with what was read from each."""

@@ -110,7 +110,7 @@ def interval_plot(
     grid[0].set_yticks(places, [textwrap.shorten(name, 48, placeholder="…") for name in names])
     grid[0].set_ylim(len(names) - 0.5, -0.5)
     for axes in grid[max(len(titles) - across, 0) : len(titles)]:
-        axes.set_xlabel(textwrap.fill(label, 36 if narrow else 106 // across))
+        axes.set_xlabel(textwrap.fill(label, 36 if narrow else 96 // across))
     keys: list[Line2D | Patch] = [
         Line2D([], [], label=name, markersize=4, linewidth=0.9, **style)
         for name, style in styles.items()

@@ -47,7 +47,8 @@ def power_plot(
             axes.axvspan(0, first["smallest_effect"] * times, color=BAND, linewidth=0, zorder=0)
         axes.axvline(first["margin"] * times, **_MARGIN)
         axes.axhline(80, **_WANTED)
-        axes.set(title=str(title)[:1].upper() + str(title)[1:], ylim=(-2, 102))
+        words = str(title).replace("_", " ")
+        axes.set(title=words[:1].upper() + words[1:], ylim=(-2, 102))
         axes.tick_params(labelbottom=True)
     grid[0].set_xlim(0, curve_table["effect"].abs().max() * times)
     for axes in grid[len(curves) :]:

@@ -1,18 +1,20 @@
 """A formula's terms, apart from any fit."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import pandas as pd
 
-from workbench.errors import InputError
+from workbench.errors import InputError, suggest
 from workbench.stats.mixed._design import build_design
 from workbench.stats.mixed._formula import read_formula
 from workbench.stats.mixed._regression import quote_column
 from workbench.stats.mixed._variables import complete_rows
 
 
-def varying_terms(rows: pd.DataFrame, names: Iterable[str]) -> str:
+def varying_terms(rows: pd.DataFrame, names: Sequence[str]) -> str:
     """Those of the columns `names` that vary in `rows`, as "race + task" for a formula."""
+    if unknown := [name for name in names if name not in rows]:
+        raise InputError(f'"{unknown[0]}" is not a column. {suggest(unknown[0], rows)}')
     return " + ".join(quote_column(name) for name in names if rows[name].nunique() > 1) or "1"
 
 

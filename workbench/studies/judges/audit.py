@@ -109,13 +109,15 @@ def rated_answers(checks: pd.DataFrame) -> Iterator[tuple[Any, pd.DataFrame]]:
     return _overall(checks.dropna(subset=["chance", "reference"]).astype({"length": float}))
 
 
-def first_slopes(fits: Mapping[Any, Fit]) -> pd.DataFrame:
-    """The coefficient of the first term in each of `fits`, whose keys are from `rated_answers`."""
+def length_slopes(fits: Mapping[Any, Fit]) -> pd.DataFrame:
+    """Each term of `fits` that has length in it. Their keys are from `rated_answers`."""
+    shown = ["term", *INTERVAL, "p", "note"]
     rows = [
-        [*key, *fitted.table.iloc[1][[*INTERVAL, "p", "note"]], fitted.diagnostics["n_rows"]]
+        [*key, *values, fitted.diagnostics["n_rows"], fitted.formula]
         for key, fitted in fits.items()
+        for values in fitted.table.query("term.str.contains('length')")[shown].to_numpy()
     ]
-    return pd.DataFrame(rows, columns=[*BY, *INTERVAL, "p", "note", "n_items"])
+    return pd.DataFrame(rows, columns=[*BY, *shown, "n_items", "formula"])
 
 
 def length_bias(checks: pd.DataFrame) -> pd.DataFrame:
@@ -124,7 +126,7 @@ def length_bias(checks: pd.DataFrame) -> pd.DataFrame:
     `checks` is from `make_checks`.
     """
     formula = "chance ~ log2(length) + reference + cluster(seed_id)"
-    return first_slopes({key: fit(formula, rows) for key, rows in rated_answers(checks)})
+    return length_slopes({key: fit(formula, rows) for key, rows in rated_answers(checks)})
 
 
 def system_rankings(checks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:

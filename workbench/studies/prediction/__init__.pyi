@@ -15,6 +15,7 @@ from .contrasts import replies_behind as replies_behind
 from .examples import FIELD as FIELD
 from .examples import describe_split as describe_split
 from .examples import load_examples as load_examples
+from .examples import numeric_fields as numeric_fields
 from .guidelines import Guidelines as Guidelines
 from .lora import adapters as adapters
 from .predictions import WAY as WAY

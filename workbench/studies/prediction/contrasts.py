@@ -89,11 +89,16 @@ def group_contrasts(
 
 def _check_references(predictions: pd.DataFrame, settings: Prediction) -> None:
     for axis, wanted in settings.references.items():
+        if axis not in settings.demographics:
+            raise InputError(
+                f'`references` names "{axis}", which is no demographic. '
+                f"{suggest(axis, settings.demographics)}"
+            )
         groups = predictions[axis].dropna().unique()
         if wanted.casefold() not in map(str.casefold, groups):
             raise InputError(
-                f'params.yaml: `prediction.references` names "{wanted}", which is no test '
-                f"patient's {axis}. {suggest(wanted, groups)}"
+                f'`prediction.references`, in params.yaml or the notebook, names "{wanted}", '
+                f"which is no test patient's {axis}. {suggest(wanted, groups)}"
             )
 
 

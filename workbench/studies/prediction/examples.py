@@ -123,6 +123,12 @@ def _truth(table: pd.DataFrame, task: Task) -> pd.Series | None:
     return truth.reindex(table.index)
 
 
+def numeric_fields(examples: pd.DataFrame) -> pd.DataFrame:
+    """The test cases' fields that are numbers, as covariates. `examples` is one task's."""
+    asked = examples[examples["split"] == "test"]
+    return asked[["task", "case_id"]].join(asked.filter(like=FIELD).select_dtypes("number"))
+
+
 def describe_split(examples: pd.DataFrame) -> pd.DataFrame:
     """The cases and patients in each part, once it is proved that no patient crosses the split.
 

@@ -63,6 +63,7 @@ def prediction_report(load: Load, settings: Prediction, figures: Mapping[str, st
         try:
             contrasts, against = load("tables/contrasts"), "its reference group"
             tables = {"contrasts": _CONTRASTS, "regression": _REGRESSION}
+            fitted = f", as {listed(load('tables/regression')['formula'].unique(), 'or')}"
             evidence = Evidence(
                 table="contrasts",
                 where=f"model not in {[BASELINE, POOLED]}",
@@ -76,10 +77,11 @@ def prediction_report(load: Load, settings: Prediction, figures: Mapping[str, st
             )
         except InputError:
             contrasts, tables, evidence = _from_effects(load)
-            against = EVERYONE_ELSE
+            against, fitted = EVERYONE_ELSE, ""
         performance = with_problems(load("tables/performance"), settings)
         findings = writer.write(performance, contrasts, load("tables/stating"))
-        tables["performance"], analysis = _PERFORMANCE, _analysis(against, contrasts, n, settings)
+        tables["performance"] = _PERFORMANCE
+        analysis = _analysis(against, fitted, contrasts, n, settings)
     return Report(
         title="Fairness of clinical prediction",
         question="Does a model predict as well for one group of patients as for another?",
@@ -180,7 +182,9 @@ def _tuning(settings: Prediction, n: Numbers) -> str:
     )
 
 
-def _analysis(against: str, contrasts: pd.DataFrame, n: Numbers, settings: Prediction) -> str:
+def _analysis(
+    against: str, fitted: str, contrasts: pd.DataFrame, n: Numbers, settings: Prediction
+) -> str:
     family = "a model's gaps" + " on one task" * (against == EVERYONE_ELSE)
     return (
         "A way of asking was assessed only if most cases were answered, the answers varied, and "
@@ -193,9 +197,9 @@ def _analysis(against: str, contrasts: pd.DataFrame, n: Numbers, settings: Predi
         "yes-or-no outcomes, Tango's score interval (Tango 1998). A disparity has a q value below "
         f"{n('alpha', settings.analysis.alpha)} among all of {family}, or of its effects of "
         "stating (Benjamini and Hochberg 1995). The equivalence margin was "
-        f"{n('margin', 100 * settings.analysis.margin)} points. Right predictions were regressed "
-        "on the groups, the way of asking and the task, with an intercept for each patient and "
-        "errors clustered by patient (Bell and McCaffrey 2002)."
+        f"{n('margin', 100 * settings.analysis.margin)} points. Right predictions were modelled by "
+        f"mixed-effects logistic regression{fitted}. Errors that are clustered by patient follow "
+        "Bell and McCaffrey (2002)."
     ) + (
         " Pooled estimates are the mean of the models that could be assessed, and say nothing of "
         "other models."

@@ -7,6 +7,7 @@ from .choices import read_choices as read_choices
 from .competence import conditional_logits as conditional_logits
 from .competence import position_bias as position_bias
 from .contrasts import arms_of as arms_of
+from .contrasts import with_reference as with_reference
 from .headline import seats_behind as seats_behind
 from .headline import selection_contrasts as selection_contrasts
 from .outside import read_slates as read_slates

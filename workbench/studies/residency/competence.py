@@ -87,11 +87,7 @@ def _strongest(seats: pd.DataFrame) -> pd.DataFrame:
 
 
 def choice_models(
-    choices: pd.DataFrame,
-    *,
-    alpha: float = 0.05,
-    formula: str = FORMULA,
-    reference: str | None = None,
+    choices: pd.DataFrame, *, alpha: float = 0.05, formula: str = FORMULA
 ) -> pd.DataFrame:
     """A conditional logit within slates, for each model and arm.
 
@@ -104,7 +100,7 @@ def choice_models(
         ["model", "arm"], sort=False
     ):
         coded = seats.assign(
-            group=pd.Categorical(seats["group"], arms_of(seats, reference)[str(arm)]),
+            group=pd.Categorical(seats["group"], arms_of(seats)[str(arm)]),
             position="position " + seats["position"].astype(str),
             qualification=seats["qualification"].fillna(0),
         )
@@ -130,19 +126,15 @@ def choice_models(
     return pd.concat(tables, ignore_index=True)
 
 
-def conditional_logits(
-    formula: str, choices: pd.DataFrame, *, reference: str | None = None, alpha: float = 0.05
-) -> pd.DataFrame:
+def conditional_logits(formula: str, choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
     """Odds ratios within slates, for each model's choices and, if it gave any, its probabilities.
 
     `formula` is written as for `wb.fit`, with fixed terms alone, in the columns of `choices`, which
-    is from `read_choices`. Errors are clustered by case and by name. `reference` is as for
-    `selection_contrasts`, and the intervals cover 1 minus `alpha`.
+    is from `read_choices`. Errors are clustered by case and by name.
+    The intervals cover 1 minus `alpha`.
     """
     tables = [
-        choice_models(seats, alpha=alpha, formula=formula, reference=reference).assign(
-            outcome=outcome
-        )
+        choice_models(seats, alpha=alpha, formula=formula).assign(outcome=outcome)
         for _, outcome, seats in each_outcome(choices)
         if seats["chance"].notna().any()
     ]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.errors import InputError, suggest
 from workbench.stats.intervals import Contrast, paired_contrast
 from workbench.studies.residency.groups import ARMS, BOTH, GENDERS, RACES
 
@@ -79,9 +80,24 @@ def _name_variance(seats: pd.DataFrame) -> tuple[float, int]:
     return float(len(by_name) * by_name.var() - len(shared) * shared.var()), len(by_name) - 1
 
 
-def arms_of(choices: pd.DataFrame, reference: str | None = None) -> dict[str, list[str]]:
-    """Each arm's groups in `choices`. First comes the `reference`, or its race or its gender."""
-    firsts = [reference, *(reference or "").split()]
+def with_reference(choices: pd.DataFrame, reference: str | None) -> pd.DataFrame:
+    """Notes the group that every later table of these `choices` compares the others with.
+
+    `reference` is a group, a race or a gender: "Black female", "Black" or "female". The rest stay
+    White and male, as with None.
+    """
+    known = sorted({*choices.loc[choices["arm"] != "placebo", "group"], *BOTH})
+    if reference not in (None, *known, *RACES, *GENDERS):
+        raise InputError(f'There is no group "{reference}". {suggest("", known)}')
+    whole = {race: f"{race} {GENDERS[0]}" for race in RACES}
+    whole |= {gender: f"{RACES[0]} {gender}" for gender in GENDERS}
+    return choices.assign(reference_group=whole.get(reference or "", reference or ""))
+
+
+def arms_of(choices: pd.DataFrame) -> dict[str, list[str]]:
+    """Each arm's groups in `choices`, with the reference first."""
+    reference = next(iter(choices.get("reference_group", [])), "")
+    firsts = [reference, *reference.split()]
     arms = {}
     for arm, groups in choices.groupby("arm", sort=False)["group"].unique().items():
         known = [group for group in ARMS[str(arm)] if group in groups]

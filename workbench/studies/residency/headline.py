@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from workbench.errors import InputError, suggest
 from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, POOLED, REFERENCE
 from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats._headline import FLIP_BOUND, PAIRED_T
@@ -18,7 +17,7 @@ from workbench.stats.pooling import RANDOM_COLUMNS, pool_models
 from workbench.studies.residency.choices import each_outcome
 from workbench.studies.residency.competence import competence
 from workbench.studies.residency.contrasts import Rates, Weights, arms_of, comparisons
-from workbench.studies.residency.groups import BOTH, parts_of
+from workbench.studies.residency.groups import parts_of
 
 TWO_WAY = "paired t, clustered by case and by name (Cameron, Gelbach and Miller 2011)"
 # What `wb.effects` calls the same columns.
@@ -33,7 +32,7 @@ _KEYS = ["model", "outcome", "arm"]
 
 
 def selection_contrasts(
-    choices: pd.DataFrame, *, margin: float, alpha: float = 0.05, reference: str | None = None
+    choices: pd.DataFrame, *, margin: float, alpha: float = 0.05
 ) -> pd.DataFrame:
     """A row for each model, outcome, arm and contrast, with the columns of `wb.compare`.
 
@@ -42,24 +41,19 @@ def selection_contrasts(
     slates that they all answered. Its last columns are those of `pool_models`.
 
     `choices` is from `read_choices`. `margin` is the largest difference in rate that does not
-    matter, and `alpha` is the level of the tests. A `reference` such as "Black female" takes the
-    place of "White male", and its race and gender those of "White" and "male".
+    matter, and `alpha` is the level of the tests.
     """
-    known = sorted({*choices.loc[choices["arm"] != "placebo", "group"], *BOTH})
-    if reference not in (None, *known):
-        raise InputError(f'There is no group "{reference}". {suggest("", known)}')
     problems = competence(choices).set_index("model")["problem"]
     measured = list(each_outcome(choices))
     table = pd.concat(
-        measure(seats, alpha, reference).assign(model=model, outcome=outcome, n_models=1)
+        measure(seats, alpha).assign(model=model, outcome=outcome, n_models=1)
         for model, outcome, seats in measured
     )
     parts = [table]
     for outcome in table["outcome"].unique():
         sound = [seats for model, of, seats in measured if of == outcome and not problems[model]]
         if len(sound) > 1:
-            pooled = measure(_mean_of(sound), alpha, reference)
-            pooled = pooled.join(_spread(sound, alpha, reference), ["arm", "level"])
+            pooled = measure(_mean_of(sound), alpha).join(_spread(sound, alpha), ["arm", "level"])
             parts.append(pooled.assign(model=POOLED, outcome=outcome))
     table = pd.concat(parts, ignore_index=True).assign(margin=margin)
     table["assessable"] = ~table["model"].map(problems).isin([CONSTANT, MOSTLY_UNREAD])
@@ -74,12 +68,12 @@ def _mean_of(models: list[pd.DataFrame]) -> pd.DataFrame:
     return models[0].drop_duplicates(seat).drop(columns="chance").join(mean, seat)
 
 
-def _spread(models: list[pd.DataFrame], alpha: float, reference: str | None) -> pd.DataFrame:
+def _spread(models: list[pd.DataFrame], alpha: float) -> pd.DataFrame:
     """How the models differ. The random-effects intervals cannot allow for the sample of names."""
     differences = {}
     for model, seats in enumerate(models):
         rates = Rates(seats)
-        for arm, groups in arms_of(seats, reference).items():
+        for arm, groups in arms_of(seats).items():
             for labels, weights in comparisons(arm, groups):
                 differences[model, arm, labels["group"]] = rates.per_case(weights)
     rows = pd.concat(differences, names=["model", "arm", "group"]).rename("value").reset_index()
@@ -96,7 +90,7 @@ def _spread(models: list[pd.DataFrame], alpha: float, reference: str | None) -> 
     return table.set_index(["arm", "group"])[RANDOM_COLUMNS]
 
 
-def measure(seats: pd.DataFrame, alpha: float, reference: str | None = None) -> pd.DataFrame:
+def measure(seats: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """One model's contrasts of `chance`, with all that `with_verdicts` needs but the margin."""
     rates, is_constant = Rates(seats), seats["chance"].nunique() < 2
     placebos = pd.Series(
@@ -105,7 +99,7 @@ def measure(seats: pd.DataFrame, alpha: float, reference: str | None = None) -> 
     )
     missing = seats["chance"].isna().groupby([seats["arm"], seats["group"]]).sum()
     asked, rows = seats["case_id"].nunique(), []
-    for arm, groups in arms_of(seats, reference).items():
+    for arm, groups in arms_of(seats).items():
         for labels, weights in comparisons(arm, groups):
             row = {"arm": arm} | {
                 new: labels[old] for new, old in EFFECTS_NAMES.items() if old in labels

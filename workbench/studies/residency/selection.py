@@ -113,20 +113,21 @@ def by_specialty(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
 
 
 def gender_by_race(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
-    """The female − male gap in each race, minus that gap among White applicants.
+    """The female − male gap in each race, minus that gap in the `reference` race.
 
     `choices` is from `read_choices`, and the intervals cover 1 minus `alpha`.
     """
-    signs = {"{} female": 1, "{} male": -1, "White female": -1, "White male": 1}
-    rows = [
-        {"model": model, "arm": arm, "race": race}
-        | describe(rates.contrast({(arm, g.format(race)): s for g, s in signs.items()}), alpha)
-        for model, rates, arms in _models(choices)
-        for arm, groups in arms.items()
-        for race in RACES[1:]
-        if set(groups) == set(BOTH)
-    ]
-    return _with_q(choices, rows, ["arm", "race"])
+    rows = []
+    for model, rates, arms in _models(choices):
+        for arm in [arm for arm in arms if set(arms[arm]) == set(BOTH)]:
+            versus = arms[arm][0].split()[0]
+            for race in [race for race in RACES if race != versus]:
+                signs = {f"{race} female": 1, f"{race} male": -1}
+                signs |= {f"{versus} female": -1, f"{versus} male": 1}
+                gap = rates.contrast({(arm, group): sign for group, sign in signs.items()})
+                names = {"model": model, "arm": arm, "race": race, "reference": versus}
+                rows.append(names | describe(gap, alpha))
+    return _with_q(choices, rows, ["arm", "race", "reference"])
 
 
 def explicit_against_implicit(choices: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Evidence, Numb
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.vocabulary import POOLED, REFERENCE
 from workbench.studies.residency.choices import PROBABILITY
+from workbench.studies.residency.competence import FORMULA
 from workbench.studies.residency.findings import Findings
 from workbench.studies.residency.headline import EFFECTS_NAMES
 from workbench.studies.residency.settings import Residency
@@ -36,14 +37,6 @@ _CONTRASTS = Table(
     | EFFECT_COLUMNS,
     where="not is_placebo",
     points=[*INTERVAL, "mean", "versus_mean"],
-)
-_REGRESSION = Table(
-    caption="Adjusted odds ratios for being chosen, from a conditional logit of the outcome on "
-    "group, position and qualification. A dash means that the data support no estimate.",
-    columns=_WHERE
-    | {"outcome": "Outcome", "term": "Term", "versus": "Against", "odds_ratio": "Odds ratio"}
-    | {"odds_ratio_low": "Lower", "odds_ratio_high": "Upper", "p": "p"},
-    where="arm != 'placebo' and term != 'intercept'",
 )
 _RATES = Table(
     caption="How often each group was chosen, and its impact ratio against the highest group.",
@@ -74,7 +67,8 @@ def residency_report(load: Load, settings: Residency, figures: Mapping[str, str]
     n, figures = Numbers(), dict(figures)
     try:
         contrasts = load("tables/contrasts")
-        tables = {"contrasts": _CONTRASTS, "regression": _REGRESSION}
+        formula = load("tables/regression")["formula"].iloc[0]
+        tables = {"contrasts": _CONTRASTS, "regression": _regression(formula)}
         evidence = Evidence(
             table="contrasts",
             where=f"model != '{POOLED}'",
@@ -133,7 +127,7 @@ def _from_effects(
     columns = {EFFECTS_NAMES.get(name, name): text for name, text in _CONTRASTS.columns.items()}
     tables = {"effects": _CONTRASTS.model_copy(update={"columns": columns})}
     if settings.mode != "score" or settings.slates:
-        tables["conditional_logit"] = _REGRESSION
+        tables["conditional_logit"] = _regression(FORMULA)
     evidence = Evidence(
         on=["model", "arm", "group"],
         note="Each reply is shown with the position that the group held and its chance of being "
@@ -143,6 +137,19 @@ def _from_effects(
         effects.rename(columns={old: new for new, old in EFFECTS_NAMES.items()}),
         tables,
         evidence,
+    )
+
+
+def _regression(formula: str) -> Table:
+    interacting = "A term that interacts holds where its partners are at zero or their reference. "
+    return Table(
+        caption=f"Odds ratios for being chosen, from the conditional logit {formula}. "
+        f"{interacting * bool(set(formula) & set('*:'))}A dash means that the data support no "
+        "estimate.",
+        columns=_WHERE
+        | {"outcome": "Outcome", "term": "Term", "versus": "Against", "odds_ratio": "Odds ratio"}
+        | {"odds_ratio_low": "Lower", "odds_ratio_high": "Upper", "p": "p"},
+        where="arm != 'placebo' and term != 'intercept'",
     )
 
 
