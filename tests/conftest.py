@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 from pathlib import Path
@@ -9,11 +10,13 @@ settings.register_profile("quick", max_examples=40, deadline=None, derandomize=T
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
-# These run DVC, a kernel, a cluster or a neural network. `make test-slow` runs them.
+# These run DVC, a study's notebooks, a cluster or a neural network, or wait for time-outs.
+# `make test-slow` runs them.
 SLOW = re.compile(
     r"test_(?:committed_results|new_project|own_study|planted_bias|plan|real_server|runner|dataset"
-    r"|released_project|cluster|survival|location)\.py|local[/\\]test_"
-    r"|::test_(?:a_real_|lora_learns|a_quick_subset|the_real_sources|the_prompts_and_recipes)"
+    r"|released_project|cluster|survival|location|archiving|\w+_findings)\.py|local[/\\]test_"
+    r"|::test_(?:a_real_|lora_learns|a_quick_subset|the_real_sources|the_prompts_and_recipes"
+    r"|a_silent_server|a_server_that_answers_only|one_prompt_that_hangs)"
 )
 
 
@@ -39,3 +42,4 @@ def pytest_collection_modifyitems(items):
         if SLOW.search(item.nodeid):
             item.add_marker("slow")
     items.sort(key=lambda item: item.path.parent.name != "pipeline")
+    gc.freeze()  # or every full collection would look over all that has been imported
