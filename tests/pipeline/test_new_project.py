@@ -106,7 +106,7 @@ def test_the_guides_copy_of_a_notebook_leaves_the_results_alone(project, install
     cell = re.search(r"## Copy a notebook.*?```python\n(.*?)```", guide, re.S)[1]
     copy = nbformat.read(project.folder / "notebooks/experiment/3_analyze.ipynb", 4)
     first = next(each for each in copy.cells if each.cell_type == "code")
-    first.source = 'study_name = "pain"\nreferences = {"wealth": "high income"}'
+    first.source += '\nstudy_name = "pain"\nreferences = {"wealth": "high income"}'
     copy.cells += map(nbformat.v4.new_code_cell, [cell, "split.to_csv('scratch/split.csv')"])
     nbformat.write(copy, project.folder / "notebooks/experiment/mine.ipynb")
 
