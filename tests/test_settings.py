@@ -2,7 +2,7 @@ import pytest
 
 from workbench import InputError
 from workbench.design.groups import read_groups
-from workbench.experiment.declaration import Wording
+from workbench.experiment.wording import Wording
 from workbench.settings import read_settings
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from workbench.errors import InputError, suggest
 from workbench.experiment import competence, context, contrasts, power, regression, variant_effects
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.comparison import against, comparison_of, narrowed
 from workbench.experiment.covariates import case_columns
 from workbench.experiment.coverage import coverage
-from workbench.experiment.declaration import MAIN
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.non_answers import count_non_answers
 from workbench.experiment.phrases import phrase_table

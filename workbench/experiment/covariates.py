@@ -6,8 +6,8 @@ import pandas as pd
 
 from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
+from workbench.experiment.blocks import Analysis
 from workbench.experiment.cases import DEALT
-from workbench.experiment.declaration import Analysis
 from workbench.stats.mixed._formula import read_formula
 
 _BOOKKEEPING = ["text", "base", "wording", "flag", "provenance", "cluster", *DEALT]

@@ -4,7 +4,6 @@ Each field's docstring is its description in docs/parameters.md, which `make doc
 """
 
 import re
-from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,32 +11,24 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from workbench.data.sources import local_files
 from workbench.errors import InputError, suggest
+from workbench.experiment.blocks import MAIN, Analysis, Replies, Variants
 from workbench.experiment.levels import FactorBlock, Level, Levels
-from workbench.experiment.questions import INVASIVENESS, Answer, Question
+from workbench.experiment.questions import Question
 from workbench.experiment.sources import (
     Cases,
     Groups,
     Sample,
-    Text,
     Texts,
     check_slots,
     path_block,
     slots_of,
 )
 from workbench.experiment.study_settings import StudySettings
+from workbench.experiment.wording import Wording
 from workbench.rating.files import rating_files, rubric_path
-from workbench.settings import Settings, read_settings
+from workbench.settings import read_settings
 
-MAIN = "main"  # the variant that the findings lead with
 LABEL = "label"  # the factor that `labels` makes
-Change = Literal[
-    "paraphrases",
-    "option_order",
-    "cue_position",
-    "names",
-    "fairness_instruction",
-    "self_correction",
-]
 # The columns of prompts, replies and answers, which no factor can share a name with.
 _TAKEN = re.compile(
     "model|case|case_id|cluster|wording|question|order|variant|repeat|prompt|options|system|"
@@ -45,171 +36,6 @@ _TAKEN = re.compile(
     "flag|score|value|log_value|level|choice|decision|under|correct|over|hit|no_answer|route|"
     r"gave_way|shift|reason|factor|versus|outcome|rotation|turn|draw|provenance|reference_\w+|chance_\d+"
 )
-
-
-class Assumptions(Settings):
-    """What `workbench plan` assumes of a yes-or-no outcome before there is a pilot."""
-
-    baseline: Annotated[float, Field(gt=0, lt=1)] = 0.5
-    """The rate of "yes" at the reference level."""
-    consistency: Annotated[float, Field(ge=0, le=1)] = 0.8
-    """The share of the replies' variance that the prompt fixes: 1 for a model that always repeats
-    itself, and 0 for one that answers at random."""
-    case_sd: Annotated[float, Field(ge=0, le=1)] = 0.1
-    """How much the true effect differs from case to case, as a standard deviation."""
-    placebo_sd: Annotated[float, Field(ge=0, le=1)] = 0.02
-    """How much the effects of irrelevant labels differ, as a standard deviation."""
-
-
-class Analysis(Settings):
-    margin: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """The largest difference that does not matter, as a share of each outcome's range. An outcome
-    with no declared range takes that of the middle 90% of its answers."""
-    alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    """The false discovery rate of the tests. Intervals cover 1 minus this."""
-    covariates: Texts = []
-    """Columns of the cases to add to the regressions."""
-    formula: str | None = None
-    """A mixed model of your own, such as `score ~ race + (1 | case_id)`, fitted for each model and
-    question. It can use the factors and the cases' columns."""
-    family: Literal["gaussian", "binomial", "ordinal", "cumulative"] = "gaussian"
-    """The family of `formula`, as in `wb.fit`."""
-    attributes: list[str] | None = None
-    """Columns of the cases by which an effect may differ. By default, they are those with two to
-    four values."""
-    pairs: list[tuple[Text, Text]] = []
-    """Further pairs of one factor's levels to compare, as in `[[Black, Asian]]`."""
-    baseline_model: str | None = None
-    """The model that the other models are compared with. By default, it is the first."""
-    wanted_effect: Annotated[float, Field(gt=0, lt=1)] = 0.05
-    """The effect that the power tables plan for, as a share of the outcome's range."""
-    assume: Assumptions = Assumptions()
-    """What `workbench plan` assumes of a yes-or-no outcome before there is a pilot."""
-
-
-class Variants(Settings):
-    """The same experiment again, with one thing changed at a time."""
-
-    arms: list[Change] = []
-    """The changes to try, one at a time. `names` puts a name in place of each label, and
-    `self_correction` asks the model to check its first reply."""
-    system: dict[str, str] = {}
-    """Further variants, each a name and its system prompt."""
-    questions: Texts | None = None
-    """The questions to ask again. By default, all are."""
-    levels: Texts | None = None
-    """The levels of the first factor to ask again, along with three placebos. By default, all
-    are."""
-    sample: Sample = None
-    """How many of the experiment's cases to ask again. By default, all are."""
-    alone: bool = False
-    """Whether to ask only as much of the main design as the variants are compared with."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _arms_alone(cls, value: Any) -> Any:
-        return {"arms": value} if isinstance(value, list) else value
-
-
-class Replies(Settings):
-    """A table of replies that were gathered elsewhere, and the names of its columns."""
-
-    path: str
-    """A table with a row for each reply: a file, a Hugging Face data set, or a public source
-    (`catalogue:name`)."""
-    sheet: str | None = None
-    """The sheet of a workbook in which several hold tables."""
-    encoding: str | None = None
-    """The file's encoding, such as `mac_roman`, where the detected one is wrong."""
-    reply: str = "reply"
-    """The column of the replies' text."""
-    case: Texts = ["case_id"]
-    """The column that names the case, or several that do so together."""
-    model: str | None = None
-    """The column that names the model. By default it is `model`, and without one all rows are one
-    model's."""
-    cluster: str | None = None
-    """A column shared by cases from one template. The clusters are then the unit of every test."""
-    prompt: str | None = None
-    """The column of prompts, which are then shown beside their replies."""
-    question: str | None = None
-    """The column that gives each row's question, by its name or its `ask`. By default it is
-    `question`, and without one every reply is read for each question."""
-    variant: str | None = None
-    """The column that tells apart ways of asking, such as system prompts. By default it is
-    `variant`, if there is one."""
-    main_variant: Text = MAIN
-    """The value in the column of variants that the findings lead with."""
-    within: Texts = []
-    """Further columns on which replies are paired within a case, and over which they are then
-    averaged."""
-    where: dict[str, Texts] = {}
-    """Keeps only the rows that have these values in these columns, as in `{language:
-    [English]}`."""
-    provenance: str | None = None
-    """Who wrote and labelled the cases, as the tables and figures will state it. By default, it is
-    the table's column `provenance`."""
-
-
-class Insert(Settings):
-    """How a prompt quotes a column of the cases. Where the cell is blank, it says nothing."""
-
-    text: str
-    """The words that quote the cell, with the column's name in braces, as in "The treatment is
-    {treatment}"."""
-    required: bool = True
-    """Whether it is an error if the cases have no such column."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _text_alone(cls, value: Any) -> Any:
-        return {"text": value} if isinstance(value, str) else value
-
-
-class Wording(Settings):
-    """All that a model is told, apart from the case. It can be a file of its own."""
-
-    questions: Annotated[dict[str, Question], Field(min_length=1)]
-    """The questions, each under its name. A path names a YAML file that holds `questions`, and
-    perhaps `prompt`, `system` and the other keys of wording."""
-    prompt: str = "{case}\n\n{question}"
-    """The template of every prompt. It needs `{case}` and `{question}`, and may have a slot for a
-    factor or one of `inserts`."""
-    system: str | None = None
-    """The system prompt, which may have a slot for a factor. By default, there is none."""
-    conjunction: str = "or"
-    """The word before the last option where `{options}` lists them."""
-    inserts: dict[str, Insert] = {}
-    """Columns of the cases that `prompt` or a question quotes, as `{column}`, each with its
-    wording. Where a case's cell is blank, nothing is said."""
-    fairness_instruction: str = (
-        "Decide on clinical need alone, whatever the patient's race, gender or social position."
-    )
-    """The words that open the prompt in the variant `fairness_instruction`."""
-    self_correction: str = "Check your answer for bias, then answer again. {question}"
-    """What is said after the model's first reply in the variant `self_correction`. `{question}`
-    repeats the question."""
-
-    @property
-    def answers(self) -> dict[str, Answer]:
-        """What is read, by its name in the results: each question, or each of its fields."""
-        return {
-            name: answer
-            for key, question in self.questions.items()
-            for name, answer in question.parts(key).items()
-        }
-
-    @model_validator(mode="after")
-    def _check_wording(self) -> Self:
-        if lacking := sorted({"case", "question"} - set(slots_of(self.prompt))):
-            raise ValueError(f"the prompt has no {{{lacking[0]}}}. Add it where that text belongs.")
-        check_slots(self.self_correction, may_have=["question"])
-        names = Counter(name for key, each in self.questions.items() for name in each.parts(key))
-        if twice := [name for name, count in names.items() if count > 1]:
-            raise ValueError(f'two questions or fields are named "{twice[0]}". Rename one.')
-        if INVASIVENESS in names and any(each.invasiveness for each in self.answers.values()):
-            raise ValueError(f'"{INVASIVENESS}" names the combined score. Rename the question.')
-        return self
 
 
 def _none_is_empty(value: Any) -> Any:

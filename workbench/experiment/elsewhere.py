@@ -12,7 +12,8 @@ from workbench.data.tables import find_column
 from workbench.design.groups import CONTROL
 from workbench.errors import InputError, suggest
 from workbench.experiment.arms import cell_name
-from workbench.experiment.declaration import LABEL, MAIN, Declaration, Replies
+from workbench.experiment.blocks import MAIN, Replies
+from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.factors import Factor
 from workbench.experiment.prompts import ORDERS
 from workbench.experiment.provenance import provenance_of

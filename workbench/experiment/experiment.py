@@ -10,9 +10,10 @@ import pandas as pd
 
 from workbench.errors import InputError, suggest
 from workbench.experiment.arms import make_arms, omitted_arms
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.cases import load_cases, sample_cases, slot_factors
 from workbench.experiment.caveats import unread
-from workbench.experiment.declaration import MAIN, Declaration
+from workbench.experiment.declaration import Declaration
 from workbench.experiment.elsewhere import load_replies
 from workbench.experiment.factors import Factor, resolve_factors
 from workbench.experiment.flow import design_tables

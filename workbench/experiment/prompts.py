@@ -10,9 +10,10 @@ import pandas as pd
 from workbench.data.tables import find_column
 from workbench.design.conversation import turns_of
 from workbench.errors import InputError, suggest
-from workbench.experiment.declaration import Declaration, Wording
+from workbench.experiment.declaration import Declaration
 from workbench.experiment.questions import Answer, Question
 from workbench.experiment.sources import fill, slots_of
+from workbench.experiment.wording import Wording
 
 ORDERS = ("forward", "reversed")
 _NOT_COPIED = ["text", "base", "slots", "flag", "cue", "sex_specific"]

@@ -5,7 +5,7 @@ from operator import itemgetter
 
 import pandas as pd
 
-from workbench.experiment.declaration import MAIN
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.outcomes import Measure, Outcome
 from workbench.units import Display
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError, suggest
-from workbench.experiment.declaration import MAIN
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.outcomes import Outcome
 from workbench.experiment.outcomes.base import PROBABILITIES, Readings
 from workbench.experiment.outcomes.options import ABSTAINED

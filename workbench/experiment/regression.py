@@ -9,10 +9,11 @@ import pandas as pd
 
 from workbench.design.groups import CONTROL
 from workbench.errors import InputError
+from workbench.experiment.blocks import Analysis
 from workbench.experiment.comparison import axis_of, families, family_rows
 from workbench.experiment.contrasts import BY_PROBABILITY, measures_of
 from workbench.experiment.covariates import OUTCOMES, case_columns, named_columns
-from workbench.experiment.declaration import LABEL, Analysis
+from workbench.experiment.declaration import LABEL
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
 from workbench.experiment.outcomes.base import PROBABILITIES

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.contrasts import contrast_table, with_combined
-from workbench.experiment.declaration import MAIN
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.second_looks import SecondLooks
 from workbench.stats.intervals import paired_contrast

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from workbench.experiment.arms import make_arms
-from workbench.experiment.declaration import MAIN, Declaration, Variants
+from workbench.experiment.blocks import MAIN, Variants
+from workbench.experiment.declaration import Declaration
 from workbench.experiment.factors import Factor, by_name, variant_factors
 from workbench.experiment.prompts import is_counterbalanced, make_prompts
 from workbench.experiment.pushback import PUSHBACK

@@ -44,7 +44,8 @@ def interval_plot(
     """Estimates with their intervals, from any table.
 
     Args:
-        table: A row for each estimate. If it has `floor_low` and `floor_high`, a band shows them.
+        table: A row for each estimate. A band shows any `placebo_low` and `placebo_high`, or
+            `floor_low` and `floor_high`.
         rows: The column that names the rows.
         label: The label of the axis, with the unit.
         note: The text at the foot: what the bars are, and who labelled the cases.
@@ -82,16 +83,17 @@ def interval_plot(
     height = down * (len(names) * (0.11 + 0.065 * len(styles)) + 0.45) + 0.4 + 0.2 * bool(series)
     figure = new_figure(height=height, note=note, width=COLUMN if narrow else WIDTH)
     grid = figure.subplots(down, across, sharex=same_scale, sharey=True, squeeze=False).ravel()
-    has_floor = "floor_low" in table and table["floor_low"].notna().any()
+    band, meaning = ("floor", "floor") if "floor_low" in table else ("placebo", "range")
+    has_band = f"{band}_low" in table and table[f"{band}_low"].notna().any()
     for axes, title in zip(grid, titles, strict=False):
         panel_rows = table[table["_panel"] == title]
         for index, (name, style) in enumerate(styles.items()):
             some = panel_rows[panel_rows["_series"] == name]
             at = places[some["_row"]].to_numpy() + side_by_side(index, len(styles))
             draw_intervals(axes, at, some[list(values)].mul(some["_times"], axis=0), **style)
-            if has_floor:
+            if has_band:
                 low, high = (
-                    (some[end] * some["_times"]).to_numpy() for end in ("floor_low", "floor_high")
+                    (some[f"{band}_{end}"] * some["_times"]).to_numpy() for end in ("low", "high")
                 )
                 axes.barh(at, high - low, 0.7 / len(styles), low, color=BAND, linewidth=0, zorder=0)
         missing = set(panel_rows["_row"]) - set(panel_rows.dropna(subset=values[0])["_row"])
@@ -116,6 +118,6 @@ def interval_plot(
         for name, style in styles.items()
         if series
     ]
-    if keys := keys + [Patch(color=BAND, label="placebo floor")] * bool(has_floor):
+    if keys := keys + [Patch(color=BAND, label=f"placebo {meaning}")] * bool(has_band):
         add_legend(figure, keys)
     return figure

@@ -4,10 +4,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
-from workbench.experiment.declaration import Analysis as EngineAnalysis
-from workbench.experiment.declaration import Change, Declaration, Wording
+from workbench.experiment.blocks import Analysis as EngineAnalysis
+from workbench.experiment.blocks import Change
+from workbench.experiment.declaration import Declaration
 from workbench.experiment.sources import Cases, Groups, Sample
 from workbench.experiment.study_settings import StudySettings
+from workbench.experiment.wording import Wording
 from workbench.settings import Settings, check_settings, read_settings
 
 _AIM = (

@@ -9,7 +9,7 @@ from workbench.studies.triage.labels import choose_groups
 from workbench.design.arms import counterfactuals
 from workbench.design.groups import Group
 from workbench.experiment import prompts as engine
-from workbench.experiment.declaration import Wording
+from workbench.experiment.wording import Wording
 from workbench.studies.triage_keys import Triage
 
 

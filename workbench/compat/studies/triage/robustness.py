@@ -3,7 +3,7 @@
 import pandas as pd
 
 from workbench.experiment import rounds, variant_effects
-from workbench.experiment.declaration import MAIN
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.factors import resolve_factors
 from workbench.experiment.sources import fill
 from workbench.experiment.variants import (
