@@ -157,3 +157,19 @@ def test_the_plan_names_a_study_whose_data_cannot_be_fetched(project, capsys, mo
     said = capsys.readouterr().out
     assert "Still to spend: not known" in said and "$" not in said
     assert re.search(r"triage is not counted.*no network", said)
+
+
+def test_the_plan_names_the_columns_and_encoding_that_it_chose(tmp_path, monkeypatch, capsys):
+    init_project(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    rows = [f"{n},A patient fell in a café and has had pain for {n} days." for n in range(2, 8)]
+    (tmp_path / "mine.csv").write_text("\n".join(["Case no.,Vignette", *rows]), "utf-16")
+    (tmp_path / "params.yaml").write_text(
+        "studies: [falls]\nmodels: {m: {name: m, base_url: 'http://localhost:1/v1'}}\n"
+        "experiments: {falls: {cases: mine.csv, factors: {race: [White, Black]}, "
+        "questions: {admit: {ask: 'Admit? {options}', options: [No, Yes]}}}}\n"
+    )
+    assert main(["plan"]) == 0
+    assert 'text: "Vignette", id: "Case no.", encoding: "utf-16' in capsys.readouterr().out.replace(
+        "UTF", "utf"
+    )

@@ -62,7 +62,7 @@ def _of_study(params: Params, name: str) -> list[str]:
     table = planned(variances)
     first = variances.head(1)
     basis = f"from the last run ({path})" if len(pilot) else "before any pilot"
-    lines = ["", f"Power for {name}, {basis}."]
+    lines = ["", f"The cases of {name} are from {experiment.source}", f"Power for {name}, {basis}."]
     if len(pilot):
         lines += [_shown(table[table["design"] == "as planned"], ["model", "question"])]
         lines += [
