@@ -8,7 +8,6 @@ from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
 from workbench.experiment.blocks import Analysis
 from workbench.experiment.cases import DEALT
-from workbench.stats.mixed._formula import read_formula
 
 _BOOKKEEPING = ["text", "base", "wording", "flag", "provenance", "cluster", *DEALT]
 OUTCOMES = ["score", "value", "level", "under", "correct", "over", "no_answer"]
@@ -56,11 +55,15 @@ def check_analysis(cases: pd.DataFrame, analysis: Analysis, factors: Collection[
     moderators(cases, analysis.attributes, factors)
     described = case_columns(cases, factors)
     named_columns(described, analysis.covariates, "covariates")
+    if not analysis.formula:
+        return
+    from workbench.stats.mixed import read_formula  # loads scipy
+
     columns = [name for name in _ANSWER_COLUMNS if name not in ("repeat", "order")]
     columns = columns if analysis.family == "gaussian" else _ANSWER_COLUMNS
     known = [*columns, *factors, *cases.filter(["cluster"]), *described]
     try:
-        for name in read_formula(analysis.formula).columns if analysis.formula else ():
+        for name in read_formula(analysis.formula).columns:
             if name not in known:
                 raise InputError(f'"{name}" is not a column. {suggest(name, known)}')
     except InputError as error:

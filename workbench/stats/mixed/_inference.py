@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from workbench.stats.intervals import t_test
 
@@ -81,11 +81,11 @@ class Inference:
         numerator, denominator = float(len(contrasts)), float(df.min())
         statistic = wald / max(np.trace(ratios), numerator * self.floor)
         if self.working is not None:
-            each, spread = stats.hmean(df), np.trace(ratios) ** 2 / (ratios**2).sum()
+            each, spread = 1 / (1 / df).mean(), np.trace(ratios) ** 2 / (ratios**2).sum()
             unbiased = ((each + 1) * spread - 2) / max(each - spread, 1e-9)
             numerator = float(np.clip(unbiased, 1, numerator))
             denominator = numerator * each
-        p = stats.f.sf(statistic, numerator, min(denominator, 1e12))
+        p = special.fdtrc(numerator, min(denominator, 1e12), statistic)
         return {"statistic": statistic, "df_numerator": numerator, "df": denominator, "p": p}
 
     def _padded(self, contrasts: np.ndarray) -> np.ndarray:

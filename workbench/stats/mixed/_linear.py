@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.sparse.linalg import splu
-from statsmodels.tools.numdiff import approx_fprime, approx_hess3
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
@@ -19,6 +18,8 @@ _UNBOUNDED = 1e4
 
 
 def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
+    from statsmodels.tools.numdiff import approx_fprime, approx_hess3
+
     model = _Model(design, y, reml=reml)
     start = np.eye(len(model.free))[model.free]
     # The deviance is even in each column of a factor, so the search needs no bounds at zero.

@@ -3,9 +3,6 @@
 import warnings
 
 import numpy as np
-from statsmodels.genmod.families import Binomial
-from statsmodels.genmod.generalized_linear_model import GLM
-from statsmodels.regression.linear_model import OLS
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
@@ -14,6 +11,10 @@ from workbench.stats.mixed._inference import Inference, summing_matrix
 
 def fit_plain(design: Design, y: np.ndarray) -> Estimates:
     """Least squares or logistic regression, with errors clustered by the design's groupings."""
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+    from statsmodels.regression.linear_model import OLS
+
     binomial = y.ndim == 2
     # Columns of one size keep the pseudo-inverse from dropping a term in small units.
     sizes = np.abs(design.x).max(axis=0)
