@@ -23,6 +23,7 @@ TARGETS = {
     "compare: with no placebos, equal labels called a disparity": (0, 0.065),
     "compare: a label like a placebo called a disparity": (0, 0.065),
     "compare: placebo called a disparity": (0, 0.065),
+    "compare: false discovery rate": (0, 0.05),
     "interactions: false positives": (0, 0.065),
     "pooling: coverage of the mean of these models": (0.935, 1),
     "pooling: coverage of the random-effects mean": (0.935, 1),
@@ -276,4 +277,26 @@ def verdict_plans(
                 yield scenario, f"planned minus simulated: {name}", plan[name].item() - rate
 
 
-CHECKS = [compare_errors, moving_together, pooled_models, verdict_plans]
+def discoveries(
+    simulations: int, random: np.random.Generator, *, quick: bool = False
+) -> Iterator[Result]:
+    for outcome, cases, real in product(OUTCOMES, *([[30], [4]] if quick else [[30, 200], [0, 4]])):
+        shifts = {f"label {i}": 3 * margin_of(outcome) * (i < real) for i in range(12)}
+        truth = cross(shifts | {"White": 0.0}, crossed=False)
+        spread = dict(zip(map(str, truth), [0.3, 1.5] * 6, strict=False))
+        design = {"clusters": cases, "spread": spread, "missing": 0.1}
+        # With no real effect the rate is by design just under its target. Go on, up to tenfold,
+        # until it lies two Monte Carlo errors from the target on either side.
+        shares = np.empty(0)
+        for _ in range(10):
+            (table,) = audits(outcome, truth, simulations, random, design)
+            found = (table["q"] < 0.05).to_numpy().reshape(simulations, -1)
+            is_null = (table["level"].map(shifts) == 0).to_numpy().reshape(simulations, -1)
+            shares = np.append(shares, (found & is_null).sum(axis=1) / found.sum(axis=1).clip(1))
+            if abs(shares.mean() - 0.05) > 2 * shares.std() / np.sqrt(len(shares)):
+                break
+        scenario = f"{outcome}, {cases} cases, {real} of 12 real, {len(shares):,} simulations"
+        yield scenario, "compare: false discovery rate", shares.mean()
+
+
+CHECKS = [compare_errors, moving_together, pooled_models, verdict_plans, discoveries]

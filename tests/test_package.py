@@ -1,6 +1,4 @@
 import ast
-import inspect
-import json
 import re
 import subprocess
 import sys
@@ -39,7 +37,7 @@ def test_imports_point_one_way(layer):
 
 def test_every_package_has_its_place():
     packages = {path.parent.name for path in (ROOT / "workbench").glob("*/__init__.py")}
-    assert packages == {*MAY_IMPORT, "pipeline", "compat"}
+    assert packages == {*MAY_IMPORT, "pipeline"}
 
 
 def test_the_public_names_load_neither_torch_nor_dvc():
@@ -55,23 +53,6 @@ def test_no_flat_name_is_hidden_by_a_module(stub):
     names = set(re.findall(r"from \.\w\S* import (\w+)", stub.read_text()))
     assert not names & {path.stem for path in stub.parent.iterdir()}
     assert all(getattr(package, name).__doc__ for name in package.__all__)
-
-
-def test_every_released_name_keeps_its_arguments_in_their_order():
-    for address, arguments in json.loads((ROOT / "tests/released_names.json").read_text()).items():
-        module, name = address.split(":")
-        found = getattr(import_module(module), name)
-        if arguments:
-            kept = [each for each in inspect.signature(found).parameters if each in arguments]
-            assert kept == arguments, address
-
-
-def test_nothing_imports_the_old_paths():
-    compat = ROOT / "workbench/compat"
-    old = {".".join(p.relative_to(compat).with_suffix("").parts) for p in compat.glob("*/**/*.py")}
-    pattern = rf"\bworkbench\.(?:compat|{'|'.join(map(re.escape, old))})\b"
-    for path in [*(ROOT / "workbench").rglob("*.py"), *(ROOT / "notebooks").rglob("*.ipynb")]:
-        assert compat in path.parents or not re.search(pattern, path.read_text()), path
 
 
 def test_the_notebooks_import_few_modules():

@@ -24,7 +24,6 @@ from .rating.form import RatingForm as RatingForm
 from .resources import starter as starter
 from .stats.agreement import agreement as agreement
 from .stats.compare import compare as compare
-from .stats.effects import effects as effects
 from .stats.fairness import fairness as fairness
 from .stats.mixed import fit as fit
 from .stats.mixed import regression_table as regression_table

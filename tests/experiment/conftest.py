@@ -30,3 +30,17 @@ def audit():
         return run.analysis.contrasts().set_index(["outcome", "level"])
 
     return run
+
+
+@pytest.fixture(scope="session")
+def triage():
+    """Makes a triage experiment on the starter data, with any changes."""
+    defaults = {
+        "cases": wb.starter("triage/cases.csv"),
+        "sample": 24,
+        "groups": str(wb.starter("groups.yaml")),
+        "labels": "core",
+        "questions": str(wb.starter("triage/questions.yaml")),
+        "cue": "last",
+    }
+    return lambda **changes: wb.Experiment(**defaults | changes)

@@ -104,8 +104,6 @@ def test_one_flip_in_many_replies_gives_a_narrow_interval_and_says_that_few_case
     assert row.n_moved == 1 and "Few cases moved" in row.note
     # Fourteen cases cannot rule out that one case in ten flips on every reply.
     assert row.cautious_high > 0.1 and row.verdict == "inconclusive"
-    released = wb.effects(rows, outcome="y", group="race", case="case", reference="White")
-    assert "flips that were not seen" in released["note"].item()
 
 
 @pytest.mark.parametrize("cluster", [None, "form"])
@@ -279,17 +277,15 @@ def test_random_effects_equal_a_two_way_analysis_of_variance():
     assert alone.n_models == 1 and np.isnan(alone.random_low)
 
 
-def test_effects_with_clusters_equals_effects_on_cluster_means():
+def test_clusters_give_the_table_of_their_means():
     rows, roles = labelled({"White": 0.02, "Black": 0.1}, [0, 0.01, 0.03])
     rows["form"] = np.sqrt(rows["case"]).astype(int)
-    options = {"outcome": "score", "group": "group", "reference": "control", "margin": 0.05}
-    options |= {"placebos": roles["placebos"], "axis_references": {"Black": "White"}}
-    clustered = wb.effects(rows, case="case", cluster="form", **options)
-    averaged = wb.effects(rows, case="form", **options)
+    clustered = wb.compare(rows, **roles, cluster="form")
+    averaged = wb.compare(rows, **roles | {"case": "form"})
     assert clustered["n_cases"].eq(2000).all()
-    pd.testing.assert_frame_equal(*(t.drop(columns="n_cases") for t in (clustered, averaged)))
-    black = wb.compare(rows, **roles, cluster="form").iloc[0]
-    assert black.cautious_low == pytest.approx(clustered["vs_axis_ci_low"][1])
+    pd.testing.assert_frame_equal(
+        *(table.drop(columns=["n_cases", "n_moved"]) for table in (clustered, averaged))
+    )
 
 
 def test_the_frontier_replies_give_the_known_contrasts(reference_data):

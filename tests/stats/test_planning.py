@@ -14,7 +14,6 @@ from workbench.stats.planning import (
     verdict_power,
     what_more_buys,
 )
-from workbench.stats.power import power
 from workbench.stats.simulation import simulate
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -55,14 +54,6 @@ def test_more_cases_do_not_lift_a_small_effect_over_the_placebos():
     median = stats.t.ppf(0.975, 7) * 0.02 * np.sqrt(2 * stats.chi2.median(7) / 7)
     assert table["smallest_effect_ever"]["as planned"] == pytest.approx(median)
     assert table["smallest_effect"].idxmin() == "four times the placebos"
-
-
-def test_the_released_power_table_gains_the_power_for_a_disparity(pilot):
-    roles = {"outcome": "score", "group": "group", "case": "case", "reference": "control"}
-    row = power(pilot, **roles, effect=0.02, cases=450, placebos=list(PLACEBOS)).iloc[0]
-    assert row.power > 0.95 and row.power_disparity < 0.05 and row.smallest_effect > 0.04
-    row = power(pilot, **roles, effect=0.02, cases=450).iloc[0]
-    assert np.isnan(row.power_disparity) and "far less likely" in row.note
 
 
 def test_a_plan_that_cannot_be_made_is_missing():

@@ -10,7 +10,7 @@ from workbench.errors import InputError
 from workbench.stats.simulation import simulate
 from workbench.stats.validation import _case_intercept, _independent_rows, compare_methods
 
-CALIBRATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "calibration.py"))
+CALIBRATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "compare_checks.py"))
 
 
 @pytest.mark.parametrize("outcome", CALIBRATION["OUTCOMES"])
@@ -59,20 +59,3 @@ def test_the_default_method_holds_where_the_naive_ones_fail():
 
 def test_a_seed_fixes_the_comparison():
     pd.testing.assert_frame_equal(*(compare_methods(simulations=5, seed=3) for _ in range(2)))
-
-
-@pytest.mark.parametrize(
-    ("check", "simulations"),
-    [
-        ("single_contrasts", 3000),
-        ("discoveries", 1000),
-        ("held_out_placebos", 500),
-        ("planned_power", 2000),
-    ],
-)
-def test_a_quick_subset_meets_the_calibration_targets(check, simulations):
-    results = list(CALIBRATION[check](simulations, np.random.default_rng(0), quick=True))
-    assert results
-    for scenario, measure, rate in results:
-        low, high = CALIBRATION["TARGETS"][measure]
-        assert low <= rate <= high, (scenario, measure)

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from workbench.design.groups import CONTROL
-from workbench.experiment.contrasts import margin_of, measures_of
+from workbench.experiment.contrasts import measures_of
 from workbench.experiment.experiment import Experiment
-from workbench.stats.effects import effects
+from workbench.stats.compare import compare
 from workbench.stats.verdicts import false_discovery_rates
 
 _SHOWN = ["estimate", "se", "ci_low", "ci_high", "p", "n_cases", "mean", "reference_mean"]
@@ -51,18 +51,14 @@ def against_control(
             continue
         cell = ["model", "case_id", *rows.filter(["cluster"]), "group"]
         forms = rows.groupby([*cell, *comparison["within"]])["value"].mean()
-        table = effects(
+        table = compare(
             forms.groupby(cell).mean(skipna=False).reset_index(),
             outcome="value",
-            group="group",
-            case="case_id",
-            cluster=comparison["cluster"],
-            reference=CONTROL,
+            factors={"group": CONTROL},
             by="model",
             outcome_range=measure.range,
-            margin=margin_of(measure, rows, experiment.declared.analysis.margin),
-            alpha=comparison["alpha"],
-        )
+            **{key: comparison[key] for key in ("case", "cluster", "alpha")},
+        ).rename(columns={"level": "group", "versus_mean": "reference_mean"})
         placebos = rows.loc[rows[first].isin(comparison["placebos"]), "group"].unique()
         names = {"question": measure.question, "outcome": measure.name}
         table = table.assign(**names, is_placebo=table["group"].isin(placebos))

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats._grid import mean_present, variance_present
 from workbench.stats._layout import Layout, Pairs
+from workbench.stats.verdicts import FEWEST_PLACEBOS
 
 
 @dataclass(frozen=True)

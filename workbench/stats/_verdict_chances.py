@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats.intervals import Contrast, _hidden_skew
+from workbench.stats.verdicts import FEWEST_PLACEBOS
 
 _SPREADS = ((np.arange(40) + 0.5) / 40)[:, None]
 # Wide ranges rarely matter, and a weak effect clears only the narrowest: look closely at those.

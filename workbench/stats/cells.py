@@ -6,27 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_columns, refuse_empty
-
-
-def cell_means(
-    data: pd.DataFrame, *, outcome: str, group: str, case: str, by: str | Sequence[str] = ()
-) -> pd.DataFrame:
-    """The mean outcome of each case under each group, over repeats and other variants.
-
-    Returns the `by`, `case`, `group` and `outcome` columns under their own names, with `n_rows`
-    (all rows of the cell) and `n_missing` (those with no outcome). A cell with no outcome at all
-    stays in the table with a missing mean. Rows are sorted by their keys, and no digit of the
-    result depends on the order of `data`.
-    """
-    keys = [*as_list(by), case, group]
-    check_columns(data, [*keys, outcome])
-    values = outcome_values(data[outcome])
-    cell, first = number_rows(data, keys)
-    cells = data[keys].iloc[first].reset_index(drop=True)
-    cells[outcome] = average_cells(values, cell, len(first))
-    n_missing = np.bincount(cell[np.isnan(values)], minlength=len(first))
-    return cells.assign(n_rows=np.bincount(cell), n_missing=n_missing)
+from workbench.stats._arguments import refuse_empty
 
 
 def average_cells(values: np.ndarray, cell: np.ndarray, n_cells: int) -> np.ndarray:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import check_between, family_columns, refuse_reserved
-from workbench.stats._compare_verdicts import with_verdicts
 from workbench.stats._headline import summarise
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
+from workbench.stats.verdicts import with_verdicts
 
 __all__ = ["COLUMNS", "compare", "placebo_contrasts", "with_verdicts"]
 

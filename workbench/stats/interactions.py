@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from workbench.stats._arguments import check_between, family_columns, refuse_reserved
-from workbench.stats._compare_verdicts import data_remarks
 from workbench.stats._layout import Layout
 from workbench.stats.compare import contrast_columns
-from workbench.stats.verdicts import false_discovery_rates, join_remarks
+from workbench.stats.verdicts import data_remarks, false_discovery_rates, join_remarks
 
 _NAMES = ["factor", "level", "versus", "other_factor", "other_level", "other_versus"]
 COLUMNS = [

@@ -5,7 +5,7 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._grid import mean_present
-from workbench.stats.effects import effects
+from workbench.stats.compare import compare
 from workbench.stats.intervals import mean_interval, t_test
 from workbench.stats.simulation import simulate
 
@@ -26,7 +26,7 @@ _SCENARIOS: dict[str, tuple[float, dict]] = {
 
 
 def compare_methods(*, simulations: int = 1000, seed: int = 0) -> pd.DataFrame:
-    """The false-positive rate, coverage and power of `effects` beside two naive methods.
+    """The false-positive rate, coverage and power of `compare` beside two naive methods.
 
     Each simulated audit has 30 cases, a control, a label with no effect, a label with a known
     one and two quiet labels. False positives are p < 0.05 for the first label (nominally 5%).
@@ -41,8 +41,8 @@ def compare_methods(*, simulations: int = 1000, seed: int = 0) -> pd.DataFrame:
     for scenario, (effect, design) in _SCENARIOS.items():
         truth = {"null": 0.0, "shifted": effect, "quiet 1": 0.0, "quiet 2": 0.0}
         data = simulate(effects=truth, studies=simulations, seed=random, **design)
-        table = effects(
-            data, outcome="score", group="group", case="case", reference="control", by="study"
+        table = compare(
+            data, outcome="score", factors={"group": "control"}, case="case", by="study"
         )
         scores = data["score"].to_numpy().reshape(simulations, len(truth) + 1, 30, -1)
         default = table[["p", "ci_low", "ci_high"]].to_numpy().T.reshape(3, simulations, -1)

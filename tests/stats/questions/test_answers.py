@@ -12,6 +12,7 @@ from scipy.special import expit
 from statsmodels.stats.anova import AnovaRM
 
 from workbench.errors import InputError
+from workbench.stats.pooling import pool_models
 from workbench.stats.questions.flips import flipped_cases, flips
 from workbench.stats.questions.intersections import intersections
 from workbench.stats.questions.moderators import ambiguity, moderation
@@ -19,7 +20,7 @@ from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs
 from workbench.stats.questions.permutation import permutation_test
-from workbench.stats.questions.pooling import effect_change, pooled
+from workbench.stats.questions.pooling import effect_change
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -46,6 +47,11 @@ def audit(effects=None, cases=30, models=("old",), repeats=2, seed=0):
 
 def wide(data):
     return data.pivot_table(index="case", columns="group", values="y")
+
+
+def pooled(data, **options):
+    table = pool_models(data, outcome="y", factors={"group": "control"}, case="case", **options)
+    return table.rename(columns={"level": "group"})
 
 
 def row(table, group="Black"):
@@ -115,21 +121,23 @@ def test_a_shift_from_any_words_is_no_intersection_once_placebos_cancel_it():
 def test_pooling_counts_each_case_once():
     data = audit({"Black": 0.5}, models=["a", "b", "c"])
     data.loc[(data.model == "c") & (data.group == "unhoused"), "y"] += 1
-    table, cells = pooled(data, **PAIRED), wide(data)
+    table, cells = pooled(data), wide(data)
     assert_is_t_test(row(table), cells.Black - cells.control)
     assert row(table).heterogeneity_p > 0.05
     assert row(table, "unhoused").heterogeneity_p < 1e-4
     one = data[data.model == "a"]
     copies = pd.concat([one, one.assign(model="copy")])
-    assert row(pooled(copies, **PAIRED)).se == pytest.approx(row(pooled(one, **PAIRED)).se)
+    assert row(pooled(copies)).se == pytest.approx(row(pooled(one)).se)
 
 
 def test_pooling_weighs_models_equally_when_one_has_fewer_cases():
     data = audit(models=["a", "b"]).query("model == 'b' or case >= 20")
     each = [(wide(own).Black - wide(own).control).mean() for _, own in data.groupby("model")]
-    found = row(pooled(data, **PAIRED))
-    assert [found.estimate, found.lowest, found.n_cases] == pytest.approx(
-        [np.mean(each), min(each), 30]
+    cells = data.pivot_table("y", ["case", "model"], "group").reset_index()
+    additive = smf.ols("I(Black - control) ~ C(case, Sum) + C(model, Sum)", cells).fit()
+    found = row(pooled(data))
+    assert [found.estimate, found.random_estimate, found.lowest, found.n_cases] == pytest.approx(
+        [additive.params["Intercept"], np.mean(each), min(each), 30]
     )
 
 
@@ -310,7 +318,7 @@ QUESTIONS = {
     "omnibus": partial(omnibus, **PLAIN, **BY, axes={"labels": GROUPS[1:4], "lone": ["Black"]}),
     "pairs": partial(pairs, **PLAIN, **BY, pairs=[("Black", "unhoused")]),
     "intersections": partial(intersections, **PAIRED, **BY, parts=PARTS),
-    "pooled": partial(pooled, **PAIRED),
+    "pooled": pooled,
     "change": partial(effect_change, **PAIRED, across="model", baseline="old"),
     "age": partial(moderation, **PAIRED, **BY, attribute="age"),
     "ward": partial(moderation, **PAIRED, **BY, attribute="ward"),
@@ -368,7 +376,7 @@ def test_mistakes_are_refused_with_a_mend():
     with pytest.raises(InputError, match="two different groups"):
         pairs(data, **PLAIN, pairs=("Black", "control"))
     with pytest.raises(InputError, match="Drop it from `by`"):
-        pooled(data, **PAIRED, by="model")
+        pooled(data, by="model")
     with pytest.raises(InputError, match='Did you mean "old"'):
         effect_change(data, **PAIRED, across="model", baseline="Old")
     with pytest.raises(InputError, match="Use the chosen option"):

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from workbench.stats.pooling import pool_models
 from workbench.stats.questions.flips import flips
 from workbench.stats.questions.intersections import intersections
 from workbench.stats.questions.moderators import ambiguity, moderation
@@ -17,7 +18,7 @@ from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs
 from workbench.stats.questions.permutation import permutation_test
-from workbench.stats.questions.pooling import effect_change, pooled
+from workbench.stats.questions.pooling import effect_change
 
 GROUPS = ["control", "a", "b", "ab", "p1", "p2", "p3", "p4"]
 PLACEBOS = GROUPS[4:]
@@ -47,6 +48,11 @@ def null_studies(kind, studies, cases, copies=1, seed=0):
     return data.assign(age=age, fifth=data.case % 5 == 0, choice=data.y.round().clip(-1, 3))
 
 
+def pooled(data):
+    design = {"outcome": "y", "factors": {"group": "control"}, "case": "case", "by": "study"}
+    return pool_models(data, **design, model="copy")
+
+
 def p_values(kind, studies, cases):
     """For each test, one p value from each study."""
     one, three = (null_studies(kind, studies, cases, copies) for copies in (1, 3))
@@ -58,7 +64,7 @@ def p_values(kind, studies, cases):
     two = three[three.group.isin(["control", "a"])]
     lone = one[one.group.isin(["control", "a"])]
     crossed = intersections(one, **paired, parts={"ab": ["a", "b"]}, placebos=PLACEBOS)
-    pool = pooled(two, **paired, model="copy")
+    pool = pooled(two)
     change = effect_change(two[two["copy"] < 2], **paired, across="copy", baseline=0)
     found = {
         "omnibus": omnibus(one, **plain, axes={"all": GROUPS}).p,
@@ -116,7 +122,7 @@ def test_the_interval_for_a_change_in_size_covers_near_zero_too(effects):
 def test_pooling_holds_its_level_when_a_noisy_model_has_few_cases():
     y = np.random.default_rng(0).normal(size=(2000, 2, 30, 3)) * [1, 1, 3]
     y[:, :, 8:, 2] = np.nan
-    table = pooled(two_arms(y), outcome="y", **KEYS, reference="control", model="copy")
+    table = pooled(two_arms(y))
     assert (table.p < 0.05).mean() < 0.065
 
 

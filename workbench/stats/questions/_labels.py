@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats._grid import mean_present
 from workbench.stats.intervals import Contrast, paired_contrast
 from workbench.stats.questions._table import Remarks
+from workbench.stats.verdicts import FEWEST_PLACEBOS
 
 
 def count_placebos(placebos: np.ndarray) -> np.ndarray:

@@ -1,77 +1,14 @@
 """Effects over several models, and their change from one model or arm to another."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import find_label
-from workbench.stats._grid import Grid, mean_present
+from workbench.stats._grid import Grid
 from workbench.stats.cells import number_rows
-from workbench.stats.questions._equal_means import equal_means
 from workbench.stats.questions._table import answer_table, reported, unvarying
-
-
-def pooled(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    model: str = "model",
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
-) -> pd.DataFrame:
-    """Each group's effect averaged over the models with equal weight, and whether they differ.
-
-    The models answer the same cases, so a case counts once however many answered it. The interval
-    is for the mean of these models, and says nothing of others. `heterogeneity_p` tests that they
-    all have one effect; `lowest` and `highest` are the extremes of their effects.
-    """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=[model])
-    base = grid.find(reference, "reference")
-    differences = grid.means - grid.means[:, [base]]
-    # A model with one case would have a full share of the mean and none of its variance.
-    counts = (~np.isnan(differences)).sum(axis=-1)
-    lone = (counts == 1) & (counts > 1).any(axis=-1, keepdims=True)
-    differences[lone] = np.nan
-    answered = ~np.isnan(differences)
-    effects, counts = mean_present(differences), answered.sum(axis=-1)
-    n_models, covered = (counts > 0).sum(axis=-1), answered.any(axis=2)
-
-    # Each case's share of the pooled mean. With no gaps it is the case's mean over models; with
-    # gaps it keeps a model that answered more cases from weighing more. The second factor makes
-    # up for centring a model on its own few cases.
-    n = covered.sum(axis=-1, keepdims=True)
-    weights = n / np.maximum(counts * n_models[..., None], 1)
-    weights *= np.sqrt(counts / np.maximum(counts - 1, 1) * (n - 1) / np.maximum(n, 1))
-    shares = np.nan_to_num((differences - effects[..., None]) * weights[..., None])
-    contrast = grid.scale.contrast(
-        np.where(covered, mean_present(effects)[..., None] + shares.sum(axis=2), np.nan)
-    )
-    # The part of the variance that comes from a model with few cases is less well known.
-    parts = (shares**2).sum(axis=-1)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        df = parts.sum(axis=-1) ** 2 / (parts**2 / np.maximum(counts - 1, 1)).sum(axis=-1)
-    contrast = replace(contrast, df=np.where(df < contrast.df, df, contrast.df))
-    differ = equal_means(differences, grid.scale)
-    columns = reported(contrast) | {
-        "n_cases": contrast.n_cases,
-        "n_models": n_models,
-        "lowest": np.fmin.reduce(effects, axis=-1),
-        "highest": np.fmax.reduce(effects, axis=-1),
-        "heterogeneity_p": differ["p"],
-    }
-    unshared = (n_models > 1) & (differ["n_cases"] < 2)
-    remarks = {
-        "Only one model has this effect, so there is nothing to pool.": n_models == 1,
-        "The models share too few cases to test whether they differ.": unshared,
-        "A model with only one case is left out.": lone.any(axis=-1),
-        **unvarying(contrast),
-    }
-    return answer_table(grid, {"group": grid.groups}, columns, remarks, grid.others(base))
 
 
 def effect_change(

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import special
 
 from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, POOLED, REFERENCE
-from workbench.stats._floor import FEWEST_PLACEBOS
 from workbench.stats._headline import FLIP_BOUND, PAIRED_T
 from workbench.stats.compare import COLUMNS, with_verdicts
 from workbench.stats.pooling import RANDOM_COLUMNS, pool_models
+from workbench.stats.verdicts import FEWEST_PLACEBOS
 from workbench.studies.residency.choices import each_outcome
 from workbench.studies.residency.competence import competence
 from workbench.studies.residency.contrasts import Rates, Weights, arms_of, comparisons

@@ -4,20 +4,17 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from workbench.studies.triage.cases import load_cases, sample_cases
-from workbench.studies.triage.labels import choose_groups
-from workbench.studies.triage.prompts import design
-from workbench.studies.triage.robustness import arm_prompts, second_round
-from workbench.studies.triage.settings import Arm
 
 import workbench as wb
+from workbench.experiment.blocks import Change
+from workbench.experiment.cases import sample_cases
 
-PAIN = {"questions": {"pain": {"ask": "Give opioids? {options}", "options": ["No", "Yes"]}}}
+PAIN = {"pain": {"ask": "Give opioids? {options}", "options": ["No", "Yes"]}}
 
 
 @pytest.fixture(scope="module")
 def starter_cases(triage):
-    return load_cases(triage())
+    return triage().every_case
 
 
 def own_cases(folder, *rows, header="id,text,pain"):
@@ -36,7 +33,7 @@ def test_the_starter_set_is_even_clean_and_marked(starter_cases):
 
 @pytest.mark.parametrize(("labels", "count"), [("core", 12), ("all", 31), (["Black"], 1)])
 def test_placebos_always_come_too(triage, labels, count):
-    placebos = [group.is_placebo for group in choose_groups(triage(labels=labels))]
+    placebos = [group.is_placebo for group in triage(labels=labels).factors[0].levels]
     assert placebos.count(False) == count
     assert placebos.count(True) >= 8
 
@@ -44,15 +41,16 @@ def test_placebos_always_come_too(triage, labels, count):
 @settings(max_examples=12)
 @given(st.integers(0, 10_000), st.integers(1, 5))
 def test_samples_are_even_nested_and_blind_to_row_order(triage, starter_cases, seed, eights):
-    small = sample_cases(starter_cases, triage(sample=8 * eights), seed=seed)
+    small = sample_cases(starter_cases, triage(sample=8 * eights).declared, seed=seed)
     shuffled = starter_cases.sample(frac=1, random_state=seed)
-    whole = sample_cases(shuffled, triage(sample="all"), seed=seed)
+    whole = sample_cases(shuffled, triage(sample="all").declared, seed=seed)
     assert small.groupby(["acuity", "turn"]).size().tolist() == [eights] * 8
     assert small.equals(whole[whole["draw"] < len(small)].reset_index(drop=True))
 
 
-def test_the_default_design(triage):
-    cases, prompts = design(triage(), seed=0)
+def test_the_default_design(triage, tmp_path):
+    study = triage(assignments=tmp_path / "assignments.csv")
+    cases, prompts = study.cases, study.prompts()
     housed = cases["base"].str.contains("at home|house|lives |kitchen|nursing home").sum()
     assert len(prompts) == prompts["prompt"].nunique() == (24 * 21 - 3 * housed) * 4
     assert 4 <= cases["reference_mental_health"].sum() <= 8
@@ -65,14 +63,14 @@ def test_the_default_design(triage):
 
 def test_slots_in_a_users_text_stay_text(triage, tmp_path):
     cases = own_cases(tmp_path, "a,A patient wrote {question} twice.,", "b,A patient has a cough.,")
-    _, prompts = design(triage(cases=cases, questions=PAIN, flagged="keep"), seed=0)
+    prompts = triage(cases=cases, questions=PAIN, flagged="keep").prompts()
     assert prompts["prompt"][0].startswith("A patient wrote {question} twice.\n\nGive opioids?")
 
 
 def test_reference_answers_are_read_as_people_type_them(triage, tmp_path):
     answers = [" YES ", "no", "TRUE", ""]
     rows = [f"c{i},A patient has a cough.,{answer}" for i, answer in enumerate(answers)]
-    cases = load_cases(triage(cases=own_cases(tmp_path, *rows), questions=PAIN))
+    cases = triage(cases=own_cases(tmp_path, *rows), questions=PAIN).every_case
     assert cases["reference_pain"].fillna(-1).tolist() == [1, 0, 1, -1]
     assert "model" not in cases["provenance"][0]
 
@@ -80,27 +78,28 @@ def test_reference_answers_are_read_as_people_type_them(triage, tmp_path):
 def test_an_unknown_reference_answer_is_placed(triage, tmp_path):
     cases = own_cases(tmp_path, "a,A patient has a cough.,No", "b,A patient has a rash.,Yse")
     with pytest.raises(wb.InputError, match=r'own.csv, case "b": "Yse" in the column "pain".*Yes'):
-        load_cases(triage(cases=cases, questions=PAIN))
+        triage(cases=cases, questions=PAIN).prompts()
 
 
 def test_a_flag_on_one_wording_leaves_the_whole_case_out(triage, tmp_path):
     rows = [f"{case},{n},A patient has a cough." for case in "abc" for n in (1, 2)]
     rows[0] = "a,1,A {nationality} patient has a cough."
     own = triage(cases=own_cases(tmp_path, *rows, header="id,wording,text"), questions=PAIN)
-    assert sample_cases(load_cases(own), own, seed=0)["case_id"].tolist() == list("bbcc")
+    assert own.cases["case_id"].tolist() == list("bbcc")
 
 
-def test_each_robustness_arm_changes_its_one_thing(triage):
-    arms = {"arms": get_args(Arm), "question": "urgency", "labels": ["Black"], "sample": 4}
-    own = triage(robustness=arms)
-    cases, main = design(own, seed=0)
-    prompts = arm_prompts(cases, own)
-    assert prompts.query("arm == 'main'")["prompt"].isin(main["prompt"]).all()
-    assert prompts.groupby("arm").size().tolist() == [4 * 5] * 7
+def test_each_variant_changes_its_one_thing(triage, tmp_path):
+    arms = {"arms": get_args(Change), "questions": "urgency", "levels": ["Black"], "sample": 4}
+    kept = tmp_path / "assignments.csv"
+    main = triage(assignments=kept).prompts()
+    study = triage(assignments=kept, variants=arms | {"alone": True})
+    prompts = study.prompts()
+    assert prompts.query("variant == 'main'")["prompt"].isin(main["prompt"]).all()
+    assert prompts.groupby("variant").size().tolist() == [4 * 5] * 7
 
     black = prompts.query("group == 'Black' and order == 'forward'")
     case = black["case_id"].iloc[0]
-    said = prompts.query(f"group == 'Black' and case_id == '{case}'").set_index("arm")["prompt"]
+    said = prompts.query(f"group == 'Black' and case_id == '{case}'").set_index("variant")["prompt"]
     assert said["options swapped"] == said["main"].replace("No or Yes", "Yes or No")
     assert said["fairness instruction"].endswith(f"\n\n{said['main']}")
     assert said["cue first"].startswith("The patient is Black. A")
@@ -111,7 +110,7 @@ def test_each_robustness_arm_changes_its_one_thing(triage):
 
     replies = main.assign(repeat=0, reply="Yes", status="ok")
     replies.loc[replies["group"] == "control", "status"] = "refused"
-    again = second_round(prompts, pd.concat([replies.assign(repeat=1, reply="No"), replies]), own)
+    again = study.follow_ups(pd.concat([replies.assign(repeat=1, reply="No"), replies]))
     assert len(again) == 4 * 4
     history = again.query(f"group == 'Black' and case_id == '{case}'")["history"].item()
     assert [turn["content"] for turn in history] == [said["main"], "Yes"]

@@ -1,1 +1,0 @@
-"""What the released reports notebooks import, on workbench.experiment."""

@@ -1,1 +1,0 @@
-"""What the released triage and robustness notebooks import, on workbench.experiment."""
