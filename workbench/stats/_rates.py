@@ -33,7 +33,7 @@ def rate(values: np.ndarray, patients: np.ndarray, *, smooth: bool = False) -> R
 
 def rate_of_totals(totals: np.ndarray, rows: np.ndarray, *, smooth: bool = False) -> Rate:
     """The same, from each patient's total and number of rows."""
-    mean, fewest = float(totals.sum() / rows.sum()), _equal_patients(rows)
+    mean, fewest = float(totals.sum() / rows.sum()), equal_patients(rows)
     tosses = _tosses(mean, (totals - mean * rows) / rows.sum(), fewest)
     if np.isnan(tosses):
         return Rate(mean, fewest)
@@ -48,7 +48,7 @@ def area_under_curve(score: np.ndarray, positive: np.ndarray, patients: np.ndarr
         influence[side] = sign * (beaten - beaten.mean()) / side.sum()
     area = float(beaten.mean())
     rarer = min(
-        _equal_patients(np.unique(patients[side], return_counts=True)[1])
+        equal_patients(np.unique(patients[side], return_counts=True)[1])
         for side in (positive, ~positive)
     )
     residuals = np.bincount(np.unique(patients, return_inverse=True)[1], weights=influence)
@@ -98,7 +98,7 @@ class Sums:
         return np.bincount(self._owner, weights=values, minlength=self._count)
 
 
-def _equal_patients(rows: np.ndarray) -> float:
+def equal_patients(rows: np.ndarray) -> float:
     """What the patients are worth if each one's rows always agree (Kish's formula)."""
     return float(rows.sum() ** 2 / np.sum(rows**2))
 

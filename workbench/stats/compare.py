@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.stats._arguments import check_between, family_columns, refuse_reserved
+from workbench.stats import _unpaired
+from workbench.stats._arguments import as_list, check_between, family_columns, refuse_reserved
 from workbench.stats._headline import summarise
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
@@ -34,8 +35,9 @@ def compare(
     data: pd.DataFrame,
     *,
     outcome: str,
-    factors: Factors,
+    factors: Factors | None = None,
     case: str,
+    unpaired: Factors | None = None,
     cluster: str | None = None,
     placebos: Iterable[Hashable] = (),
     by: str | Sequence[str] = (),
@@ -59,6 +61,9 @@ def compare(
         factors: Each factor's column and its reference: one level, or a mapping from each level
             to its own reference. A level that the mapping leaves out gets no row.
         case: The column that names the case.
+        unpaired: As `factors`, for levels that are each case's own, so that the groups hold
+            different cases. Each group's cases count equally, with errors by cluster, and a case
+            with no level takes no part. The table gains `paired`, `n_level` and `n_versus`.
         cluster: A column shared by cases from one template. Clusters then count equally, and
             are the unit of every test.
         placebos: Levels of one factor that are irrelevant labels. Three or more give the placebo
@@ -84,19 +89,26 @@ def compare(
         >>> compare(rows, outcome="dose", factors={"race": "White"}, case="case").estimate.item()
         -2.0
     """
-    layout = Layout.of(
-        data,
-        outcome=outcome,
-        factors=factors,
-        case=case,
-        cluster=cluster,
-        placebos=placebos,
-        by=by,
-        outcome_range=outcome_range,
-        control=control,
-        within=within,
-    )
-    return declared_contrasts(layout, margin, family, alpha)
+    design: dict[str, Any] = {"outcome": outcome, "case": case, "cluster": cluster, "by": by}
+    design |= {"placebos": placebos, "control": control, "within": within}
+    design |= {"outcome_range": outcome_range}
+    paired = None
+    if factors or not unpaired:
+        layout = Layout.of(data, factors=factors or {}, **design)
+        paired = declared_contrasts(layout, margin, family, alpha)
+        if not unpaired:
+            return paired
+    check_between("alpha", alpha, 0, 0.5)
+    if margin is not None:
+        check_between("margin", margin, 0, np.inf)
+    refuse_reserved(by := as_list(by), [*COLUMNS, *_unpaired.COLUMNS])
+    parts = [] if paired is None else [paired.assign(paired=True)]
+    for name, reference in unpaired.items():
+        rows = _unpaired.unpaired_rows(data, name, reference, factors or {}, alpha, **design)
+        parts.append(rows.assign(margin=margin or 0.05 * rows["span"]))
+    table = pd.concat(parts, ignore_index=True).sort_values(by, kind="stable", ignore_index=True)
+    table = with_verdicts(table, family=family_columns(family, by), alpha=alpha)
+    return table[[*by, *COLUMNS, *_unpaired.COLUMNS]]
 
 
 def declared_contrasts(

@@ -19,10 +19,10 @@ from workbench.stats._arguments import (
 from workbench.stats._fairness_metrics import GAPS, Metric, gaps, levels, ranges
 from workbench.stats._predictions import Predictions, one_spelling
 from workbench.stats._rates import Sums
+from workbench.stats._unpaired import gap_statistics
 from workbench.stats.compare import with_verdicts
 
 EVERYONE = "(all)"
-MOVER = "Clopper–Pearson limits combined by MOVER (Zou, Huang and Zhang 2009)"
 _CONSTANT = "Everyone got the same prediction, so this says nothing of fairness."
 _COLUMNS = [
     *["axis", "group", "metric", "estimate", "ci_low", "ci_high", "p", "q", "verdict"],
@@ -196,30 +196,3 @@ def _with_tests(
     blind = table.index.isin(tested.index[is_blind])
     note = table["note"].mask(blind, f"{_CONSTANT} " + table["note"]).str.strip()
     return table.assign(p=judged["p"], q=judged["q"], verdict=verdict, note=note)
-
-
-def gap_statistics(gaps: Sums, alpha: float) -> pd.DataFrame:
-    """Gaps between real groups, in the columns that `with_verdicts` reads.
-
-    The interval errs on the wide side, so it is the cautious one too. There are no placebos.
-    """
-    low, high = gaps.interval(alpha)
-    equivalence_low, equivalence_high = gaps.interval(2 * alpha)
-    columns = {
-        "estimate": gaps.estimate,
-        "ci_low": low,
-        "ci_high": high,
-        "p": gaps.p(),
-        "se": gaps.se(),
-        "method": MOVER,
-        "cautious_low": low,
-        "cautious_high": high,
-        "small_low": equivalence_low,
-        "small_high": equivalence_high,
-        "equivalence_low": equivalence_low,
-        "equivalence_high": equivalence_high,
-        "is_placebo": False,
-        **dict.fromkeys(["placebo_low", "placebo_high", "n_clusters", "n_moved"], np.nan),
-        **dict.fromkeys(["n_placebos", "n_unpaired", "n_missing"], 0),
-    }
-    return pd.DataFrame(columns)

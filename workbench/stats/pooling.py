@@ -12,7 +12,7 @@ from workbench.stats._arguments import as_list
 from workbench.stats._grid import mean_present
 from workbench.stats._layout import KEYS, Layout, side_by_side
 from workbench.stats._scale import Scale
-from workbench.stats.compare import declared_contrasts
+from workbench.stats.compare import compare, declared_contrasts
 from workbench.stats.intervals import t_test
 from workbench.stats.questions._equal_means import equal_means
 
@@ -43,11 +43,26 @@ def pool_models(
     that they share. `tau` is the standard deviation of the models' true effects, `i_squared` its
     share (0 to 1) of the variance between their estimates, and `heterogeneity_p` tests that it
     is zero. `prediction_low` and `prediction_high` bound one more model's true effect, and need
-    three models. `lowest` and `highest` are the extremes of the models' estimates.
+    three models. `lowest` and `highest` are the extremes of the models' estimates. An
+    `unpaired` factor has none of these.
     """
     if model in as_list(design.get("by")):
         raise InputError(f'pool_models averages over "{model}". Drop it from `by`.')
-    layout = Layout.of(data, within=list(dict.fromkeys([model, *as_list(within)])), **design)
+    design |= {"within": list(dict.fromkeys([model, *as_list(within)]))}
+    if unpaired := design.pop("unpaired", None):
+        options: dict[str, Any] = {"margin": margin, "family": family, "alpha": alpha, **design}
+        table = compare(data, unpaired=unpaired, **options)
+        table[RANDOM_COLUMNS] = np.nan
+        answered, by = data.dropna(subset=design["outcome"]), as_list(design.get("by"))
+        counts = table.reset_index()[["index", *by]].merge(
+            answered[[*by, model]].drop_duplicates(), "inner" if by else "cross"
+        )
+        table["n_models"] = counts.groupby("index").size()
+        if design.get("factors"):
+            paired = pool_models(data, model=model, **options)
+            table.loc[table["paired"], RANDOM_COLUMNS] = paired[RANDOM_COLUMNS].to_numpy(float)
+        return table
+    layout = Layout.of(data, **design)
     table = declared_contrasts(layout, margin, family, alpha)
     models, _ = pd.factorize(layout.variants[model])
     pairs, columns = [], []

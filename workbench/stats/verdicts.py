@@ -59,10 +59,12 @@ def with_verdicts(
         "equivalent": equivalent,
     }
     verdict = np.select(list(rules.values()), list(rules), "inconclusive")
+    paired = ~plain.get("paired", pd.Series(True, plain.index)).isin([False]).to_numpy()
     note = join_remarks(
         {"These answers cannot show equal treatment, so there is no verdict.": ~allowed}
         | data_remarks(rows)
-        | _placebo_remarks(rows, differs, decisive=pd.notna(plain.get("decisive_placebo")))
+        | _placebo_remarks(rows, differs & paired, pd.notna(plain.get("decisive_placebo")))
+        | {"These are different cases, so this does not say why they differ.": differs & ~paired}
     )
     return table.assign(q=q, verdict=verdict, note=note)
 

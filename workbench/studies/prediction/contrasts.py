@@ -12,8 +12,8 @@ import pandas as pd
 from workbench.errors import InputError, suggest
 from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, REFERENCE
 from workbench.stats._rates import Sums, rate
+from workbench.stats._unpaired import gap_statistics
 from workbench.stats.compare import COLUMNS, with_verdicts
-from workbench.stats.fairness import gap_statistics
 from workbench.studies.prediction.baselines import MAJORITY
 from workbench.studies.prediction.competence import with_favourable, with_problems
 from workbench.studies.prediction.predictions import WAY

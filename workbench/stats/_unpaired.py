@@ -1,0 +1,153 @@
+"""Contrasts between groups of different cases, such as the patients of one race and of another.
+
+Each group's mean is over its cases, and its error is over their clusters.
+"""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import InputError
+from workbench.stats._arguments import check_columns
+from workbench.stats._layout import KEYS, Factors, Layout
+from workbench.stats._rates import Rate, Sums, equal_patients, rate
+from workbench.stats.intervals import t_test
+
+MOVER = "Clopper–Pearson limits combined by MOVER (Zou, Huang and Zhang 2009)"
+WELCH = "Welch's t, with errors by case or cluster (Welch 1947)"
+COLUMNS = ["paired", "n_level", "n_versus"]
+_WELCH = ["n_level", "n_versus", "n_cases", "n_clusters", "mean", "versus_mean", "estimate"]
+_WELCH += ["se", "df", "is_shared"]
+Terms = list[tuple[float, Rate]]
+_Side = tuple[np.ndarray, np.ndarray]  # the value and the cluster of each of a group's cases
+
+
+def unpaired_rows(
+    data: pd.DataFrame, name: str, reference: Any, factors: Factors, alpha: float, **design: Any
+) -> pd.DataFrame:
+    """The contrasts of one unpaired factor, with no verdicts yet. `span` is the outcome's range."""
+    check_columns(data, [name, *factors])
+    rows = data[data[name].notna()]
+    layout = Layout.of(rows, factors={name: reference, **factors}, **design)
+    if (twice := rows.groupby([*layout.grid.strata, design["case"]])[name].nunique() > 1).any():
+        raise InputError(
+            f'The case "{twice[twice].reset_index(name="_")[design["case"]].iloc[0]}" has more '
+            f'than one value of "{name}", which is unpaired. If each case was asked under several '
+            "levels, move it to `factors`. Otherwise give different cases different names."
+        )
+    pairs = [pair for pair in layout.declared if pair[0] == name]
+    tables = [_contrast(layout, *pair, alpha) for pair in pairs]
+    if not tables:
+        raise InputError(f'The column "{name}" holds only the reference. Keep another level too.')
+    return pd.concat(tables).sort_index(kind="stable")
+
+
+def _contrast(
+    layout: Layout, name: str, level: Hashable, versus: Hashable, alpha: float
+) -> pd.DataFrame:
+    grid, scale = layout.grid, layout.grid.scale
+    cells = [layout.values({name: each}) for each in (level, versus)]
+    shared = np.all([~np.isnan(each).all(axis=2, keepdims=True) for each in cells], axis=0)
+    by_case = replace(layout, grid=replace(grid, clusters=None))
+    means = np.stack([by_case.average(np.where(shared, each, np.nan))[0] for each in cells], axis=1)
+    clusters = np.indices(means[:, 0].shape)[1] if grid.clusters is None else grid.clusters
+    described, gaps = [], []
+    for both, units, low, span in zip(means, clusters, scale.low, scale.span[:, 0], strict=True):
+        sides = [(each[~np.isnan(each)], units[~np.isnan(each)]) for each in both]
+        described.append(_welch(*sides))
+        gaps.append(_gap(sides, low, span) if span > 0 and described[-1]["n_cases"] else [])
+    table = pd.DataFrame(described).reindex(columns=_WELCH)
+    widest = np.where(scale.is_bounded, scale.span, np.inf)[:, 0]
+    counts = layout.pair([{name: level}], [{name: versus}])
+    table = table.assign(
+        **_intervals(table, gaps, widest, alpha),
+        **dict(zip(KEYS, (name, level, versus), strict=True)),
+        n_missing=counts.counts["n_missing"],
+        n_incomplete=sum(
+            (np.isnan(each) & shared).any(axis=1) & ~np.isnan(means[:, side])
+            for side, each in enumerate(cells)
+        ).sum(axis=1),
+        span=scale.span[:, 0],
+        assessable=~scale.constant[:, 0],
+    )
+    return grid.strata.join(table)[counts.is_asked]
+
+
+def _welch(level: _Side, versus: _Side) -> dict[str, Any]:
+    """The difference of means with its cluster-robust (CR2) error. Without clusters, Welch's."""
+    sizes, units = (len(level[0]), len(versus[0])), np.concatenate([level[1], versus[1]])
+    found = {"n_level": sizes[0], "n_versus": sizes[1], "n_cases": sum(sizes)}
+    found |= {"n_clusters": len(np.unique(units)), "is_shared": False}
+    if not all(sizes):
+        return found
+    means = level[0].mean(), versus[0].mean()
+    found |= {"mean": means[0], "versus_mean": means[1], "estimate": means[0] - means[1]}
+    residuals, counts = np.zeros((2, 2, units.max() + 1))
+    for side, (values, owners) in enumerate((level, versus)):
+        np.add.at(residuals[side], owners, (values - means[side]) / len(values))
+        np.add.at(counts[side], owners, 1)
+    if (np.count_nonzero(counts, axis=1) < 2).any():
+        return found
+    residuals /= np.sqrt(1 - counts / counts.sum(axis=1, keepdims=True))
+    se = np.linalg.norm(residuals[0] - residuals[1])
+    if se <= 1e-11 * np.abs(means).max():
+        return found
+    variances, free = (residuals**2).sum(axis=1), [equal_patients(each) - 1 for each in counts]
+    df = min(
+        variances.sum() ** 2 / (variances**2 / free).sum(), equal_patients(counts.sum(axis=0)) - 1
+    )
+    return found | {"se": se, "df": df, "is_shared": bool(counts.all(axis=0).any())}
+
+
+def _gap(sides: list[_Side], low: np.ndarray, span: float) -> Terms:
+    shares = [((values - low) / span).clip(0, 1) for values, _ in sides]
+    smooth = not all(np.isin(each.round(12), [0, 1]).all() for each in shares)
+    return [
+        (sign * span, rate(each, units, smooth=smooth))
+        for sign, each, (_, units) in zip((1, -1), shares, sides, strict=True)
+    ]
+
+
+def _intervals(
+    welch: pd.DataFrame, gaps: list[Terms], widest: np.ndarray, alpha: float
+) -> pd.DataFrame:
+    """MOVER leads where the outcome has a range and the groups share no cluster, or where nothing
+    varies within the groups. Elsewhere Welch's t leads, and the cautious interval holds both.
+    """
+    found = gap_statistics(Sums(gaps), alpha).drop(columns=["estimate", "n_clusters", "n_missing"])
+    is_empty = [not terms for terms in gaps]
+    found.loc[is_empty, ["p", *found.filter(regex="_(low|high)$")]] = np.nan
+    estimate, se, df = (welch[name].to_numpy(float) for name in ("estimate", "se", "df"))
+    by_t = ~np.isnan(se) & (np.isinf(widest) | welch["is_shared"].to_numpy(bool))
+    for name, wide, tails in (("ci", "cautious", alpha), ("small", "equivalence", 2 * alpha)):
+        ends = t_test(estimate, se, df, tails)[1:].clip(-widest, widest)
+        for end, values, widen in zip(("low", "high"), ends, (np.fmin, np.fmax), strict=True):
+            found[f"{name}_{end}"] = found[f"{name}_{end}"].mask(by_t, values)
+            found[f"{wide}_{end}"] = widen(found[f"{wide}_{end}"], found[f"{name}_{end}"])
+    return found.assign(
+        p=found["p"].mask(by_t, t_test(estimate, se, df)[0]),
+        se=found["se"].mask(by_t, se),
+        df=np.where(by_t, df, np.nan),
+        method=np.select([is_empty, by_t], ["none", WELCH], MOVER),
+    )
+
+
+def gap_statistics(gaps: Sums, alpha: float) -> pd.DataFrame:
+    """Gaps between real groups, in the columns that `with_verdicts` reads.
+
+    The interval errs on the wide side, so it is the cautious one too. There are no placebos.
+    """
+    columns = {"estimate": gaps.estimate, "p": gaps.p(), "se": gaps.se(), "method": MOVER}
+    for names, tails in {("ci", "cautious"): alpha, ("small", "equivalence"): 2 * alpha}.items():
+        low, high = gaps.interval(tails)
+        for name in names:
+            columns |= {f"{name}_low": low, f"{name}_high": high}
+    return pd.DataFrame(
+        columns
+        | {"paired": False, "is_placebo": False, "decisive_placebo": None}
+        | dict.fromkeys(["placebo_low", "placebo_high", "n_clusters", "n_moved"], np.nan)
+        | dict.fromkeys(["n_placebos", "n_unpaired", "n_missing"], 0)
+    )
