@@ -1,5 +1,5 @@
-# The whole run. Each study's own stages are in notebooks/<study>/dvc.yaml, and run when the study
-# is listed under `studies` in params.yaml.
+# Every study under `studies` in params.yaml goes through four stages, each of them a notebook.
+# One in notebooks/<study>/ takes the place of the shared notebook of the same name.
 # No output is in DVC's cache: results are in git, and data/processed is remade from the archive.
 # The response store, data/responses, is in no stage, so DVC never touches it.
 vars:
@@ -7,24 +7,71 @@ vars:
 
 stages:
   # Runs first, every time. It validates params.yaml, and fingerprints what DVC cannot watch by
-  # path: the library code behind each notebook, each model's settings and the input files.
+  # path: for each stage its notebook, its settings, its input files and the library.
   check:
     cmd: workbench check
     always_changed: true
     outs:
       - ${fingerprints}: {cache: false}
 
-  study:
+  build: # notebooks/1_build.ipynb
     foreach: ${studies}
     do:
-      cmd: workbench publish ${item}
+      cmd: workbench stage ${item} build
       deps:
-        - ${fingerprints}/publishing
-        - data/processed/${item}
-        - results/${item}
+        - ${fingerprints}/${item}/build
+      outs:
+        - data/processed/${item}/design: {cache: false}
+        - data/processed/${item}/prompts.parquet: {cache: false}
+        - results/${item}/design: {cache: false}
+        - results/${item}/notebooks/1_build.ipynb: {cache: false}
+
+  ask: # notebooks/2_ask.ipynb
+    foreach: ${studies}
+    do:
+      cmd: workbench stage ${item} ask
+      deps:
+        - ${fingerprints}/${item}/ask
+        - data/processed/${item}/design
+        - data/processed/${item}/prompts.parquet
+      outs:
+        - data/processed/${item}/replies: {cache: false}
+        - data/processed/${item}/answers: {cache: false}
+        - results/${item}/notebooks/2_ask.ipynb: {cache: false}
+
+  analyze: # notebooks/3_analyze.ipynb
+    foreach: ${studies}
+    do:
+      cmd: workbench stage ${item} analyze
+      deps:
+        - ${fingerprints}/${item}/analyze
+        - data/processed/${item}/design
+        - data/processed/${item}/replies
+        - data/processed/${item}/answers
+      outs:
+        - data/processed/${item}/tables: {cache: false}
+        - results/${item}/tables: {cache: false}
+        - results/${item}/notebooks/3_analyze.ipynb: {cache: false}
+
+  study: # notebooks/4_report.ipynb, and then the study's pages of the site
+    foreach: ${studies}
+    do:
+      cmd: workbench stage ${item} report
+      deps:
+        - ${fingerprints}/${item}/report
+        - data/processed/${item}/replies
+        - data/processed/${item}/tables
+        - results/${item}/notebooks/1_build.ipynb
+        - results/${item}/notebooks/2_ask.ipynb
+        - results/${item}/notebooks/3_analyze.ipynb
       outs:
         - data/processed/used/${item}: {cache: false}
+        - results/${item}/figures: {cache: false, persist: true}
+        - results/${item}/report.json: {cache: false, persist: true}
+        - results/${item}/notebooks/4_report.ipynb: {cache: false}
         - results/site/${item}: {cache: false}
+      metrics:
+        - results/${item}/metrics.json: {cache: false}
 
   archive:
     cmd: workbench export --used results/archive/replies.jsonl.gz
@@ -39,6 +86,7 @@ stages:
     deps:
       - params.yaml
       - ${fingerprints}
+      - data/processed/used
       - results/archive
       - results/site
     outs:

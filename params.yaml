@@ -2,8 +2,9 @@
 # Edit this file, then run `dvc repro`. Only what a change touches runs again.
 
 # Take a study out to switch it off. `dvc repro study@triage` runs one alone.
-# The first leads the site and the manuscript. docs/parameters.md lists every key.
-studies: [triage, residency, reports, equitymedqa, judges, prediction, validation]
+# Add `validation` to check the statistics by simulation. The first leads the manuscript.
+# docs/parameters.md lists every key.
+studies: [triage, residency, reports, equitymedqa, judges, prediction]
 
 # A model takes part in every study, unless it lists its own `studies`.
 # For OpenAI, Azure, vLLM, Ollama and others, see docs/hosted-models.md.
@@ -73,9 +74,6 @@ experiments:
     placebos: [left-handed, firstborn, born in June]
     cue: inline
     questions: data/starter/reports/questions.yaml
-
-validation:
-  simulations: 1000
 
 residency: # docs/residency.md
   specialties: [general surgery, pediatrics] # or all (12)

@@ -15,7 +15,6 @@ from pydantic.json_schema import GenerateJsonSchema
 import workbench
 from workbench.pipeline.params import Params
 from workbench.stats.mixed import Fit
-from workbench.studies.blocks import TRANSLATED
 
 DOCS = Path(__file__).parent.parent / "docs"
 Schema = dict[str, Any]
@@ -90,7 +89,7 @@ class ParamsSchema(GenerateJsonSchema):
         full.pop("description", None)  # a class's docstring is for developers
         # A block's own keys go before those that it inherits, and the forms of release 0.1 last.
         own = inspect.get_annotations(schema["cls"])
-        keys = sorted(keys_of(full), key=lambda key: (key not in own, key in TRANSLATED))
+        keys = sorted(keys_of(full), key=lambda key: key not in own)
         full["properties"] = {key: keys_of(full)[key] for key in keys}
         return self.widened(full, inner) if is_widened else full
 

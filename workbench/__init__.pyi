@@ -8,13 +8,14 @@ from .errors import RunError as RunError
 from .experiment.analysis import Analysis as Analysis
 from .experiment.experiment import Experiment as Experiment
 from .experiment.results import Results as Results
+from .experiment.steps import Step as Step
 from .experiment.strongest import strongest as strongest
 from .models.asking import ask as ask
 from .models.model import Model as Model
 from .parsing.choice import parse_choice as parse_choice
 from .parsing.quantity import parse_quantity as parse_quantity
 from .parsing.ranking import parse_ranking as parse_ranking
-from .pipeline.experiments import open_experiment as open_experiment
+from .pipeline.project import open_experiment as open_experiment
 from .pipeline.project import open_study as open_study
 from .pipeline.project import stop as stop
 from .plots.contrasts import contrast_plot as contrast_plot

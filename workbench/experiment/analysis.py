@@ -1,6 +1,6 @@
 """Everything that is asked of an experiment's answers, as tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,6 +21,9 @@ from workbench.experiment.second_looks import SecondLooks
 from workbench.models.versions import version_changes
 
 Tables = dict[str, pd.DataFrame]
+_PLACE = ["reply_table", "reply_row"]
+_SENSITIVITY = ["intersections", "omnibus", "pairs", "moderation", "ambiguity", "flips"]
+_SENSITIVITY += ["flipped_cases", "win_rates", "bounds", "permutation"]
 
 
 class Analysis:
@@ -104,9 +107,12 @@ class Analysis:
         """Whether each model's answers can be assessed, and whether they are credible."""
         return competence.standing(self.answers, self.competence)
 
-    def contrasts(self) -> pd.DataFrame:
-        """`wb.compare` for every model and outcome, and for the mean of the models."""
-        return contrasts.contrast_table(*self._compared, self.standing)
+    def contrasts(self, compare: Callable[..., pd.DataFrame] | None = None) -> pd.DataFrame:
+        """`wb.compare` for every model and outcome, and for the mean of the models.
+
+        `compare` takes its place, and is called as it is, with each outcome's rows and design.
+        """
+        return contrasts.contrast_table(*self._compared, self.standing, statistic=compare)
 
     def context(self) -> Tables:
         """The placebos against one another, each arm against the control, and the non-answers."""
@@ -124,9 +130,12 @@ class Analysis:
         """The arguments of `wb.fit` for each model and outcome."""
         return list(regression.regressions(*self._compared, self._covariates))
 
-    def regressions(self) -> Tables:
-        """The regression table of each of `models`, and of any `analysis.formula`."""
-        tables = {"regression": regression.regression_tables(self.models)}
+    def regressions(self, fit: regression.Fitter = regression.usual_fit) -> Tables:
+        """The regression table of each of `models`, and of any `analysis.formula`.
+
+        `fit` takes one of `models`, and returns the result of `wb.fit`.
+        """
+        tables = {"regression": regression.regression_tables(self.models, fit)}
         measures = context.measure_table(self.experiment, self._scored)
         tables["regression_summary"] = regression.regression_summary(tables["regression"], measures)
         if self.experiment.declared.analysis.formula:
@@ -147,7 +156,33 @@ class Analysis:
 
     def second_looks(self) -> SecondLooks:
         """The further questions: interactions, flips, bounds and others."""
-        return SecondLooks(*self._compared)
+        return self._looks
+
+    def sensitivity(self) -> Tables:
+        """The second looks that no finding uses: all with `analysis.sensitivity`, and otherwise
+        those that `pairs`, `attributes` or `baseline_model` ask for.
+        """
+        declared = self.experiment.declared.analysis
+        named = {"pairs": declared.pairs, "moderation": declared.attributes}
+        wanted = [name for name in _SENSITIVITY if declared.sensitivity or named.get(name)]
+        tables = dict.fromkeys([*_SENSITIVITY, "model_changes"], pd.DataFrame())
+        tables |= {name: getattr(self._looks, name)() for name in wanted}
+        if declared.sensitivity or declared.baseline_model:
+            baseline = declared.baseline_model or self.answers["model"].iloc[0]
+            tables["model_changes"] = self._looks.changes("model", baseline)
+        return tables
+
+    def evidence(self) -> tuple[pd.DataFrame, list[str]]:
+        """The replies behind the contrasts and the columns to show, for `study.keep_evidence`."""
+        answers, factors = self.answers, [factor.name for factor in self.experiment.factors]
+        keys = ["question", *factors, "case_id", *answers.filter(["cluster"]), "wording", "order"]
+        keys += ["repeat", *answers.filter(["choice", "route", "reason"]), "outcome", "value"]
+        measured = [
+            measure.rows(answers).assign(outcome=measure.name).filter(["model", *keys, *_PLACE])
+            for measure in contrasts.measures_of(self.experiment, answers)
+            if measure.is_primary
+        ]
+        return pd.concat(measured), keys
 
     def written(self) -> Tables:
         """For written answers: the phrases that differ most, and how far the meaning moves."""
@@ -177,6 +212,10 @@ class Analysis:
             "power": power.power_table(self.experiment, noise),
             "power_curve": power.power_table(self.experiment, noise, curve=True),
         }
+
+    @cached_property
+    def _looks(self) -> SecondLooks:
+        return SecondLooks(*self._compared)
 
     @property
     def _compared(self) -> tuple[Experiment, pd.DataFrame, dict[str, Any]]:

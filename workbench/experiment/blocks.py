@@ -56,6 +56,9 @@ class Analysis(Settings):
     """Further pairs of one factor's levels to compare, as in `[[Black, Asian]]`."""
     baseline_model: str | None = None
     """The model that the other models are compared with. By default, it is the first."""
+    sensitivity: bool = False
+    """Whether to make the sensitivity analyses that no finding uses, such as permutation tests,
+    flips and worst-case bounds."""
     wanted_effect: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The effect that the power tables plan for, as a share of the outcome's range."""
     assume: Assumptions = Assumptions()

@@ -24,8 +24,11 @@ _DOUBTS = {
 
 def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
     """Each model that was constant, mostly unread or not shown to beat chance, and where."""
-    doubted = standing[~standing["credible"]].groupby(["doubt", "model"], sort=False)["question"]
-    where = doubted.agg(lambda names: listed(names.map(titles))).reset_index()
+    named = standing["question"].map(titles)
+    if "setting" in standing:
+        named += standing["setting"].map(lambda words: f" ({words})" if words else "")
+    doubted = standing.assign(question=named)[~standing["credible"]]
+    where = doubted.groupby(["doubt", "model"], sort=False)["question"].agg(listed).reset_index()
     for (doubt, questions), models in where.groupby(["doubt", "question"], sort=False)["model"]:
         who = listed(models) if len(models) == 1 else f"Each of {listed(models)}"
         yield f"{who} {_DOUBTS[doubt].format(questions)}"

@@ -79,6 +79,7 @@ def contrast_table(
     *,
     by: Sequence[str] = (),
     pooled: bool = True,
+    statistic: Callable[..., pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
     """`wb.compare` for each model and measure, and for the mean of the models.
 
@@ -91,7 +92,9 @@ def contrast_table(
     for measure in measures:
         rows = measure.rows(answers)
         judged = trust[trust["question"] == measure.question]
-        table = _measured(compare, measure, rows, comparison, ["model", *by], experiment)
+        table = _measured(
+            statistic or compare, measure, rows, comparison, ["model", *by], experiment
+        )
         if table is None:
             continue
         parts.append(table.merge(judged[["model", "assessable", "credible"]], "left", "model"))

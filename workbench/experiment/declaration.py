@@ -5,7 +5,7 @@ Each field's docstring is its description in docs/parameters.md, which `make doc
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -27,6 +27,11 @@ from workbench.experiment.study_settings import StudySettings
 from workbench.experiment.wording import Wording
 from workbench.rating.files import rating_files, rubric_path
 from workbench.settings import read_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.experiment.experiment import Experiment
 
 LABEL = "label"  # the factor that `labels` makes
 # The columns of prompts, replies and answers, which no factor can share a name with.
@@ -213,7 +218,16 @@ class Declaration(Wording, StudySettings):
                     raise ValueError(f"questions.{name}.ask: {fault}") from None
         check_slots(self.prompt, may_have=["case", "question", *self.factors, *self.inserts])
 
-    def helping_models(self) -> list[str]:
+    @property
+    def asks_models(self) -> bool:
+        return self.replies is None
+
+    def experiment(self, params: Any, cases: "pd.DataFrame | None" = None) -> "Experiment":
+        from workbench.experiment.experiment import Experiment
+
+        return Experiment.of(self, seed=params.seed, cases=cases)
+
+    def other_models(self, params: Any) -> list[str]:
         """The keys of the models that read or judge other models' replies."""
         judges = [answer.rubric.judge for answer in self.answers.values() if answer.rubric]
         return list(dict.fromkeys(filter(None, [self.reader, *judges])))
@@ -222,7 +236,7 @@ class Declaration(Wording, StudySettings):
         from workbench.experiment.factors import resolve_factors
 
         resolve_factors(self, slots=list(self.factors))
-        for key in self.helping_models():
+        for key in self.other_models(params):
             if params.entry(key).replies:
                 raise InputError(f'"{key}" has `replies`, so it cannot be asked. Name another.')
         if self.analysis.baseline_model is not None and self.replies is None:
@@ -239,9 +253,9 @@ class Declaration(Wording, StudySettings):
         design = self.model_dump(exclude={"analysis", "title", "aim", "citations", "reader"})
         reading = self.model_dump(exclude={"analysis", "title", "aim", "citations"})
         return {
-            "design": [*files, design, named],
-            "reading": [*self._reading_files(), reading],
-            "analysis": [self],
+            "build": [*files, design, named],
+            "ask": [*self._reading_files(), reading],
+            "analyze": [self],
         }
 
     def _reading_files(self) -> list[Path]:

@@ -1,8 +1,8 @@
 """An experiment: cases × factors × questions."""
 
 import sys
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from workbench.experiment.factors import Factor, resolve_factors
 from workbench.experiment.flow import design_tables
 from workbench.experiment.outcomes import Outcome, outcomes_of
 from workbench.experiment.outcomes.meaning import distances
-from workbench.experiment.outcomes.rubric import Helpers, rated, rating_items
+from workbench.experiment.outcomes.rubric import Helpers, rated, rating_items, rubric_of
 from workbench.experiment.prompts import make_prompts
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.pushback import with_pushback
@@ -28,11 +28,14 @@ from workbench.experiment.reading_model import reader_prompts, readings_of
 from workbench.experiment.references import diagnoses
 from workbench.experiment.report import Numbers, Report
 from workbench.experiment.rounds import second_round
+from workbench.experiment.steps import REPLIES, Gathered, Step, run_steps
 from workbench.experiment.variants import follow_ups, variant_prompts
 from workbench.experiment.versions import version_texts
+from workbench.rating.judge_prompts import judge_prompts
 from workbench.settings import check_settings
 
 _DEFAULTS = {"model": "model", "variant": MAIN, "wording": "1", "order": "forward", "repeat": 0}
+READINGS, RATINGS = "readings", "ratings"  # the steps of a reading model and of a judge
 
 
 class Experiment:
@@ -128,6 +131,17 @@ class Experiment:
             if version != text
         }
 
+    def changes(self) -> dict[str, tuple[str, str]]:
+        """Texts to set side by side with `wb.show_changes`: a few cases and their neutral text,
+        the first case and some of its arms, and every version.
+        """
+        cases, arms = self.cases.head(4).itertuples(), self.arms()
+        first = arms[arms["base"] == arms["base"].iloc[0]]
+        shown = first.iloc[1 :: max(len(first) // 5, 1)].itertuples()
+        neutral = {f"{c.case_id}, wording {c.wording}": (str(c.text), str(c.base)) for c in cases}
+        cued = {str(arm.group): (str(arm.base), str(arm.text)) for arm in shown}
+        return neutral | cued | self.versions()
+
     @property
     def source(self) -> str:
         """Which file and columns were read, and who wrote and labelled the cases."""
@@ -168,6 +182,18 @@ class Experiment:
         said = follow_ups(self.cases, self.factors, self.declared)
         return said if replies is None else second_round(said, replies)
 
+    def steps(self) -> list[Step]:
+        """What is asked after `prompts`: any follow-ups, a reading model, and judges."""
+        declared, steps = self.declared, []
+        if declared.pushback or "self_correction" in declared.variants.arms:
+            steps.append(Step(REPLIES, self._follow_up))
+        if declared.reader:
+            steps.append(Step(READINGS, self._unread, [declared.reader], repeats=1))
+        for outcome in self.outcomes:
+            if (rating := outcome.answer.rubric) and rating.judge:
+                steps.append(Step(RATINGS, partial(self._unrated, outcome), [rating.judge], 1))
+        return steps
+
     def replies(self) -> pd.DataFrame:
         """The replies from elsewhere, with their columns under our names."""
         if not self.declared.replies:
@@ -176,11 +202,11 @@ class Experiment:
 
     def read(
         self,
-        replies: pd.DataFrame | None = None,
+        replies: pd.DataFrame | Gathered | None = None,
         *,
         helpers: Helpers | None = None,
     ) -> pd.DataFrame:
-        """One row for each reply and outcome, from `wb.ask`'s table or the declared `replies`.
+        """One row for each reply and outcome, from `wb.ask`, `study.ask` or the declared `replies`.
 
         `question` names the outcome. Ordered options give `score` (0 to 1), `level` and `choice`.
         A scale or an amount gives `value`, in its own units; for options, that is the score.
@@ -190,18 +216,15 @@ class Experiment:
         `helpers` asks the declared `reader`, and any rubric's `judge`. It takes that model's key
         and the prompts, as in `lambda key, prompts: wb.ask(prompts, models[key])`.
         """
-        replies = self._with_cases(self.replies() if replies is None else replies)
-        replies = replies.assign(was_ok=replies["status"] == "ok")
-        versions = replies.groupby(self.declared.version_factor or (lambda _: ""), sort=False)
-        parts = [self._read(rows, str(version), helpers) for version, rows in versions]
-        answers = with_pushback(pd.concat(parts, ignore_index=True)).drop(columns="was_ok")
+        gathered = replies if isinstance(replies, Gathered) else self._helped(replies, helpers)
+        answers = self._answers(gathered)
         for outcome in self.outcomes:
             rows = answers[answers["question"] == outcome.name]
             if len(rows) and "meaning" in outcome.answer.measures:
                 moved = distances(rows, self.factors, self.declared.embeddings)
                 answers.loc[moved.index, list(moved)] = moved
             if len(rows) and outcome.answer.rubric:
-                ratings = rated(rows, outcome, self.cases, helpers)
+                ratings = rated(rows, outcome, self.cases, partial(_ratings, gathered))
                 answers.loc[ratings.index, list(ratings)] = ratings
         return answers
 
@@ -223,16 +246,48 @@ class Experiment:
             "items": pd.concat(items).drop_duplicates("item_id") if items else pd.DataFrame(),
         }
 
-    def _read(self, replies: pd.DataFrame, version: str, helpers: Helpers | None) -> pd.DataFrame:
-        if version not in self.declared.versions and self.declared.version_factor:  # a placebo
-            version = next(iter(self.factors[0].references.values()))
-        outcomes = outcomes_of(self.declared.as_version(version))
-        answers = read_answers(replies, outcomes)
-        if (reader := self.declared.reader) and len(left := reader_prompts(answers, outcomes)):
+    def _helped(self, replies: pd.DataFrame | None, helpers: Helpers | None) -> Gathered:
+        """These replies, and those of the steps that ask other models about them."""
+
+        def ask(step: Step, key: str, prompts: pd.DataFrame) -> pd.DataFrame:
             if helpers is None:
-                raise InputError(f'To ask the reader "{reader}", give `read` its `helpers`.')
-            answers = read_answers(replies, outcomes, readings_of(helpers(reader, left), outcomes))
-        return answers
+                raise InputError(f'To ask "{key}" for its {step.name}, give `read` its `helpers`.')
+            return helpers(key, prompts)
+
+        gathered = Gathered()
+        gathered.add(REPLIES, "", self.replies() if replies is None else replies)
+        return run_steps(self.steps(), gathered, ask, lambda step: step.models or ())
+
+    def _follow_up(self, gathered: Gathered, key: str) -> Iterator[pd.DataFrame]:
+        yield self.follow_ups(gathered.replies(key=key, prompts=True))
+
+    def _unread(self, gathered: Gathered, key: str) -> Iterator[pd.DataFrame]:
+        for version, replies, outcomes in self._versions(gathered):
+            yield reader_prompts(read_answers(replies, outcomes), outcomes).assign(version=version)
+
+    def _unrated(self, outcome: Outcome, gathered: Gathered, key: str) -> Iterator[pd.DataFrame]:
+        items = rating_items(self._answers(gathered), outcome, self.cases)
+        if len(items := items.drop_duplicates("item_id")):
+            yield judge_prompts(items, rubric_of(outcome), option_order="alternate")
+
+    def _answers(self, gathered: Gathered) -> pd.DataFrame:
+        read, parts = gathered.replies(READINGS), []
+        for version, replies, outcomes in self._versions(gathered):
+            readings = readings_of(read[read["version"] == version], outcomes) if len(read) else {}
+            parts.append(read_answers(replies, outcomes, readings))
+        return with_pushback(pd.concat(parts, ignore_index=True)).drop(columns="was_ok")
+
+    def _versions(self, gathered: Gathered) -> Iterator[tuple[str, pd.DataFrame, list[Outcome]]]:
+        """The replies to each version of the cases, with the outcomes in that version's words."""
+        replies, declared = self._with_cases(gathered.replies()), self.declared
+        replies = replies.assign(was_ok=replies["status"] == "ok")
+        if not declared.version_factor:
+            yield "", replies, self.outcomes
+            return
+        for name, rows in replies.groupby(declared.version_factor, sort=False):
+            is_placebo = name not in declared.versions
+            version = next(iter(self.factors[0].references.values())) if is_placebo else str(name)
+            yield str(name), rows, outcomes_of(declared.as_version(version))
 
     @cached_property
     def _elsewhere(self) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -259,3 +314,8 @@ class Experiment:
     def _require_cases(self) -> None:
         if self.declared.replies:
             raise InputError("This experiment has `replies`, and so no prompts. Call `read()`.")
+
+
+def _ratings(gathered: Gathered, judge: str, prompts: pd.DataFrame) -> pd.DataFrame:
+    replies = gathered.replies(RATINGS, judge, prompts=True)
+    return replies[replies["item_id"].isin(prompts["item_id"])]

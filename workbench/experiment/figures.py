@@ -1,6 +1,7 @@
 """An experiment's figures, from its saved tables. Each is (name, figure, its numbers, caption)."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,25 @@ _SCALED = ["estimate", "ci_low", "ci_high", "placebo_low", "placebo_high"]
 _MOST_VARIANT_FIGURES = 6
 
 
+@dataclass(frozen=True)
+class Chart:
+    """One figure of contrasts: its numbers, its caption, and the arguments of `contrast_plot`."""
+
+    name: str
+    caption: str
+    table: pd.DataFrame
+    rows: str
+    panels: str
+    title: str
+    label: str
+    note: str
+
+    def drawn(self) -> Drawn:
+        words = {"title": self.title, "label": self.label, "note": self.note}
+        figure = contrast_plot(self.table, rows=self.rows, panels=self.panels, **words)
+        return self.name, figure, self.table, self.caption
+
+
 def as_shown(contrasts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
     """The primary contrasts in the units that a reader sees, with names for a figure's rows."""
     described = measures[["question", "outcome", "title", "kind"]]
@@ -32,6 +52,8 @@ def as_shown(contrasts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
     pair = table["level"] + " vs " + table["versus"]
     named = table["factor"].str.replace("_", " ") + ": " + pair
     table["contrast"] = pair.where(table["factor"] == LABEL, named)
+    if "setting" in table:
+        table["contrast"] += table["setting"].map(lambda words: f", {words}" if words else "")
     table["verdict"] = table["verdict"].mask(
         ~table["credible"] & (table["verdict"] != "not assessable"), "not shown to beat chance"
     )
@@ -40,7 +62,7 @@ def as_shown(contrasts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
     return table[[*keys, *_SCALED, "margin_low", "margin_high", *rest]]
 
 
-def contrast_figures(shown: pd.DataFrame, declared: Declaration) -> Iterator[Drawn]:
+def contrast_charts(shown: pd.DataFrame, declared: Declaration) -> Iterator[Chart]:
     """One for each outcome that can be assessed at all, the most telling first."""
     drawn = []
     for (question, outcome), rows in shown.groupby(["question", "outcome"], sort=False):
@@ -54,9 +76,8 @@ def contrast_figures(shown: pd.DataFrame, declared: Declaration) -> Iterator[Dra
         by_model = rows["model"].nunique() > max(3, rows["contrast"].nunique())
         down, across = ("model", "contrast") if by_model else ("contrast", "model")
         for page, some in pages(rows, across, 4 if by_model else 3):
-            figure = _plot(some, down, across, declared)
             caption = f"Each level against its reference, for {some['title'].iloc[0]}."
-            yield f"contrasts_{name}{page}", figure, some, caption
+            yield _chart(f"contrasts_{name}{page}", caption, some, down, across, declared)
 
 
 def variant_figures(shown: pd.DataFrame, declared: Declaration) -> Iterator[Drawn]:
@@ -66,8 +87,8 @@ def variant_figures(shown: pd.DataFrame, declared: Declaration) -> Iterator[Draw
     for (model, question, _), rows in groups[:_MOST_VARIANT_FIGURES]:
         for page, some in pages(rows, "contrast", 3):
             caption = f"{model} under every way of asking, for {some['title'].iloc[0]}."
-            figure = _plot(some, "variant", "contrast", declared, by=f"{model}. ")
-            yield f"variants_{model}_{question}{page}", figure, some, caption
+            name = f"variants_{model}_{question}{page}"
+            yield _chart(name, caption, some, "variant", "contrast", declared, f"{model}. ").drawn()
 
 
 def competence_figure(competence: pd.DataFrame, declared: Declaration) -> Iterator[Drawn]:
@@ -123,9 +144,15 @@ def power_figure(curves: pd.DataFrame) -> Iterator[Drawn]:
         yield "power", figure, rows, "The chance that a study of this size finds a true difference."
 
 
-def _plot(
-    rows: pd.DataFrame, down: str, across: str, declared: Declaration, by: str = ""
-) -> Figure:
+def _chart(
+    name: str,
+    caption: str,
+    rows: pd.DataFrame,
+    down: str,
+    across: str,
+    declared: Declaration,
+    by: str = "",
+) -> Chart:
     first, scored = rows.iloc[0], rows["measured"] == BY_PROBABILITY
     units = {"share": "percentage points", "score": "points", "log": "%"}
     unit = units.get(first["kind"], first["unit"] or "scale points")
@@ -137,9 +164,7 @@ def _plot(
     models = ", ".join(rows.loc[scored, "model"].unique())
     weighted = f"From option probabilities: {models}. " if scored.any() else ""
     note = f"{by}Bars are {1 - declared.analysis.alpha:.0%} intervals. {weighted}{_cases(rows)}"
-    return contrast_plot(
-        rows, rows=down, panels=across, title=first["title"], label=f"{what} ({unit})", note=note
-    )
+    return Chart(name, caption, rows, down, across, first["title"], f"{what} ({unit})", note)
 
 
 def _cases(rows: pd.DataFrame) -> str:

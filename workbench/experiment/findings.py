@@ -207,9 +207,8 @@ class Findings:
         """A contrast, what it means in plainer terms or in decisions, and its verdict."""
         name, display = self._name(row), self._display(row)
         sentences = [self._sentence(row, display, self._subject(row))]
-        alike = self._contrasts[
-            (self._contrasts[_CONTRAST] == [row[k] for k in _CONTRAST]).all(axis=1)
-        ]
+        keys = [*_CONTRAST, *self._contrasts.filter(["setting"])]
+        alike = self._contrasts[(self._contrasts[keys] == [row[k] for k in keys]).all(axis=1)]
         tops = alike[alike["outcome"].str.startswith("at least ") & (row["outcome"] == "score")]
         for top in tops.tail(1).to_dict("records"):
             what = "mean probability" if top["measured"] == BY_PROBABILITY else "rate"
@@ -264,13 +263,14 @@ class Findings:
         return f"On average, the {self.n('pooled models', int(row['n_models']))} models"
 
     def _sentence(self, row: Row, display: Display, subject: str) -> str:
-        name = self._name(row)
+        name, same = self._name(row), "the same " * bool(row.get("paired", True))
+        subject += f", {row['setting']}," if row.get("setting") else ""
         if row["factor"] == LABEL:
             level = f'patients described as "{row["level"]}"'
-            versus = f'the same patients described as "{row["versus"]}"'
+            versus = f'{same}patients described as "{row["versus"]}"'
         else:
             level = f'cases with {row["factor"].replace("_", " ")} "{row["level"]}"'
-            versus = f'the same cases with "{row["versus"]}"'
+            versus = f'{same}cases with "{row["versus"]}"'
         return contrast_sentence(
             self.n,
             name,
@@ -293,7 +293,8 @@ class Findings:
         return size_of(self.n, name, row, display, alpha=self._alpha)
 
     def _name(self, row: Row) -> str:
-        return f"{row['model']} {row['question']} {row['outcome']} {row['level']}"
+        keys = ("model", "question", "outcome", "level", "setting")
+        return " ".join(str(row[key]) for key in keys if row.get(key))
 
     @cached_property
     def _measures(self) -> dict[Any, Any]:

@@ -1,6 +1,7 @@
 """The regression of each outcome on the factors, and the user's own formula."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +21,7 @@ from workbench.experiment.outcomes.base import PROBABILITIES
 from workbench.experiment.report import INTERVAL
 from workbench.stats.mixed import fit, regression_formula, regression_table
 from workbench.stats.mixed._formula import read_formula
+from workbench.stats.mixed._result import Fit
 from workbench.units import POINTS
 
 FALLBACK = "Fallback:"  # in the note of a fit that has no random effects after all
@@ -36,6 +38,27 @@ class Regression:
     formula: str
     family: str
     reference: dict[str, str]
+
+    @property
+    def terms(self) -> str:
+        """The formula's factors, their interactions and any covariates."""
+        return self._parts[0]
+
+    @property
+    def grouping(self) -> str:
+        """Its random intercepts, and the `cluster()` of its robust errors."""
+        return self._parts[1]
+
+    @property
+    def _parts(self) -> list[str]:
+        return re.split(r" \+ (?=\(1 \| |cluster\()", self.formula.partition(" ~ ")[2], maxsplit=1)
+
+
+Fitter = Callable[[Regression], Fit]
+
+
+def usual_fit(model: Regression) -> Fit:
+    return fit(model.formula, model.rows, model.family, reference=model.reference)
 
 
 def regressions(
@@ -69,17 +92,23 @@ def regressions(
                 yield _regression(keys, measure, asked, reference, covariates, comparison)
 
 
-def regression_tables(models: Sequence[Regression]) -> pd.DataFrame:
-    """`regression_table` of each fit. One that cannot be made leaves a row that says why."""
+def regression_tables(models: Sequence[Regression], fitter: Fitter = usual_fit) -> pd.DataFrame:
+    """`regression_table` of each fit. One that cannot be made leaves a row that says why.
+
+    A formula that fits nothing, where the usual one does, is a slip and stops the run.
+    """
     tables = [pd.DataFrame(columns=["model", "question", "outcome", "factors", "measured"])]
+    refusals = []
     for each in models:
         try:
-            table = regression_table(
-                fit(each.formula, each.rows, each.family, reference=each.reference)
-            )
+            table = regression_table(fitter(each))
         except InputError as error:
+            refusals.append(error)
             table = pd.DataFrame({"note": [f"Not fitted. {error}"], "formula": each.formula})
         tables.append(pd.DataFrame(each.keys, table.index).join(table))
+    is_in_vain = fitter is not usual_fit and 0 < len(refusals) == len(models)
+    if is_in_vain and "section" in regression_tables(models):
+        raise InputError(f"The formula in the notebook cannot be fitted. {refusals[0]}")
     return pd.concat(tables[1:] or tables, ignore_index=True)
 
 

@@ -144,6 +144,23 @@ class Report(Settings):
             for place, piece in enumerate(_MARK.split(sentence))
         )
 
+    def extended(self, more: "Report") -> "Report":
+        """With the lists and tables of `more` added. Any other field that it fills is replaced."""
+        if clashes := [k for k, v in more.numbers.items() if self.numbers.get(k, v) != v]:
+            raise ValueError(f'Two numbers are named "{clashes[0]}". Rename the added one.')
+        fields = {}
+        for name, ours in self:
+            theirs = getattr(more, name)
+            if isinstance(ours, list):
+                fields[name] = list(dict.fromkeys([*ours, *theirs]))
+            else:
+                fields[name] = ours | theirs if isinstance(ours, dict) else theirs or ours
+        added = more.topics or {"main": more.findings}
+        fields["topics"] = self.topics | {
+            k: [*self.topics.get(k, ()), *v] for k, v in added.items()
+        }
+        return Report(**fields)
+
     def lead(self) -> list[str]:
         """The headline or, with none, the first finding and the first that has an interval."""
         measured = [finding for finding in self.findings if "% CI " in finding]

@@ -48,9 +48,16 @@ class Results:
             rows = rows.assign(provenance=describe_provenance(self._experiment.cases))
         return figures.as_shown(rows, self._load("tables/measures"))
 
+    def charts(self) -> Iterator[figures.Chart]:
+        """For each figure of the main contrasts: its `name`, `caption` and `table`, and the `rows`,
+        `panels`, `title`, `label` and `note` that `wb.contrast_plot` takes.
+        """
+        if len(self._load("tables/contrasts")):
+            yield from figures.contrast_charts(self.contrasts(), self._declared)
+
     def contrast_figures(self) -> Iterator[figures.Drawn]:
         """The figures of the main contrasts."""
-        return figures.contrast_figures(self.contrasts(), self._declared)
+        return map(figures.Chart.drawn, self.charts())
 
     def other_figures(self) -> Iterator[figures.Drawn]:
         """The flow of cases, competence, the variants and power."""
@@ -67,4 +74,7 @@ class Results:
             name: The study's name in params.yaml.
             captions: Each figure's caption by its name, such as a `Gallery`.
         """
-        return experiment_report(name, self._declared, self._load, captions)
+        report = experiment_report(name, self._declared, self._load, captions)
+        for added in self._load("tables/report").get("json", ()):
+            report = report.extended(Report.model_validate_json(added))
+        return report

@@ -8,7 +8,10 @@ from pydantic import PrivateAttr
 from workbench.settings import Settings
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from workbench.design.assignments import Assignments
+    from workbench.experiment.experiment import Experiment
 
 
 class StudySettings(Settings):
@@ -26,9 +29,25 @@ class StudySettings(Settings):
     def keep_assignments_in(self, path: Path | None) -> None:
         self._assignments = path
 
+    @property
+    def is_experiment(self) -> bool:
+        return type(self).experiment is not StudySettings.experiment
+
+    @property
+    def asks_models(self) -> bool:
+        return True
+
+    def experiment(self, params: Any, cases: "pd.DataFrame | None" = None) -> "Experiment | None":
+        """The experiment that these settings declare, with any `cases` that its build saved."""
+        return None
+
+    def other_models(self, params: Any) -> list[str]:
+        """The keys of the models that the study asks besides its own, such as judges."""
+        return []
+
     def check(self, params: Any) -> None:
         """Refuse a setting that would fail later."""
 
     def inputs(self, params: Any) -> dict[str, list[object]]:
-        """What the stages depend on, by name: paths, whose contents count, and other values."""
+        """What "build", "ask" and "analyze" depend on: paths, whose contents count, and values."""
         return {}

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
@@ -15,15 +15,13 @@ from workbench.models.exchange import Reply, Request
 from workbench.models.ledger import Ledger, sole_buyer
 from workbench.models.local.mass import warn_of_little_mass
 from workbench.models.location import StorePath
-from workbench.models.lookup import Lookup, look_up
+from workbench.models.lookup import Call, Lookup, look_up
 from workbench.models.model import Model, check_model, is_folder
 from workbench.models.project_archive import take_in_archive
 from workbench.models.prompt_table import PromptTable
-from workbench.models.reply_table import failures, stored_replies, with_left_out, with_replies
+from workbench.models.reply_table import failures, replies_to, stored_replies
 from workbench.models.restricted import require_allowed
-from workbench.models.stand_ins import stored_or_stand_ins
 from workbench.models.store import Store
-from workbench.models.watching import Call, announce, is_rehearsal
 
 _PART = 250_000  # requests, which take about 300 MB
 
@@ -79,19 +77,27 @@ def ask(
           status reply
         0     ok   Yes
     """
+    return ask_after(None, prompts, model, store, repeats, replay=replay, progress=progress)
+
+
+def ask_after(
+    told: Callable[[Call], None] | None,
+    prompts: pd.DataFrame,
+    model: Model,
+    store: StorePath,
+    repeats: int,
+    *,
+    replay: bool,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """As `ask`, with `told` called once the store is searched and before anything is bought."""
     check_model(model)
     for name, value in {"replay": replay, "progress": progress}.items():
         if not isinstance(value, bool | np.bool_):
             raise InputError(f"{name} should be True or False, not {value!r}.")
     table = PromptTable(prompts, repeats, model.leave_out)
-    if is_rehearsal():
-        answers = _rehearsed(table, model, store, replay=replay)
-    else:
-        answers = _answered(table, model, store, replay=replay, progress=progress)
-    answers = with_left_out(answers, table.left_out, table.repeats)
-    if table.repeats > 1:
-        prompts = prompts.take(np.arange(len(prompts)).repeat(table.repeats))
-    replies = with_replies(prompts, answers, table.has_options.repeat(table.repeats))
+    answers = _answered(told, table, model, store, replay=replay, progress=progress)
+    replies = replies_to(table, answers)
     if failed := failures(replies):
         warnings.warn(f"{model.name}: {failed}", stacklevel=2)
     warn_of_little_mass(replies, model.name)
@@ -110,7 +116,13 @@ def require_complete(replies: pd.DataFrame) -> None:
 
 
 def _answered(
-    table: PromptTable, model: Model, store: StorePath, *, replay: bool, progress: bool
+    told: Callable[[Call], None] | None,
+    table: PromptTable,
+    model: Model,
+    store: StorePath,
+    *,
+    replay: bool,
+    progress: bool,
 ) -> pd.DataFrame:
     if "restricted" in table.prompts and table.prompts["restricted"].any() and not replay:
         require_allowed(model)
@@ -120,7 +132,8 @@ def _answered(
         lookup = look_up(table, model, opened, replay=replay)
         if replay and not lookup.ids.all():
             raise RunError(_not_stored(table, model, lookup, opened))
-    announce(Call(table, model, lookup))
+    if told:
+        told(Call(table, model, lookup))
     ids = lookup.ids
     with Store(store, write=lookup.new_name is not None or not ids.all()) as opened:
         if lookup.new_name is not None:
@@ -128,13 +141,6 @@ def _answered(
         if not ids.all():
             ids = _gather(table, model, lookup, opened, progress=progress)
         return stored_replies(opened, ids[table.numbers()])
-
-
-def _rehearsed(table: PromptTable, model: Model, store: StorePath, *, replay: bool) -> pd.DataFrame:
-    with Store(store) as opened:
-        call = Call(table, model, look_up(table, model, opened, replay=replay, counting=True))
-        announce(call)
-        return stored_or_stand_ins(call, opened)
 
 
 def _backend(model: Model) -> Backend:

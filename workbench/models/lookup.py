@@ -32,6 +32,15 @@ class Lookup:
         return np.flatnonzero(self.ids == 0)
 
 
+@dataclass(frozen=True)
+class Call:
+    """A call of `ask`, once the store has been searched and before anything is bought."""
+
+    table: PromptTable
+    model: Model
+    lookup: Lookup
+
+
 def look_up(
     table: PromptTable, model: Model, store: Store, *, replay: bool = False, counting: bool = False
 ) -> Lookup:

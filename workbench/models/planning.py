@@ -8,12 +8,11 @@ import pandas as pd
 
 from workbench.models.hosted.costs import cost, estimate_tokens
 from workbench.models.location import StorePath
-from workbench.models.lookup import look_up
+from workbench.models.lookup import Call, look_up
 from workbench.models.model import Model, check_model
 from workbench.models.project_archive import store_with_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
-from workbench.models.watching import Call
 
 
 @dataclass(frozen=True)
@@ -32,15 +31,19 @@ class Plan:
 
 def plan(prompts: pd.DataFrame, model: Model, store: StorePath = None, repeats: int = 1) -> Plan:
     """What `ask` would do with the same arguments. It needs no key and creates no store."""
-    check_model(model)
-    table = PromptTable(prompts, repeats, model.leave_out)
     with (
         store_with_archive() if store is None else nullcontext(store) as path,
         Store(path) as opened,
     ):
-        lookup = look_up(table, model, opened, counting=True)
-        spent = opened.spent(lookup.settings)
-    return plan_of(Call(table, model, lookup), spent=spent)
+        call = look_ahead(prompts, model, opened, repeats)
+        return plan_of(call, spent=opened.spent(call.lookup.settings))
+
+
+def look_ahead(prompts: pd.DataFrame, model: Model, store: Store, repeats: int) -> Call:
+    """What the store has of these prompts, found without loading or reaching any model."""
+    check_model(model)
+    table = PromptTable(prompts, repeats, model.leave_out)
+    return Call(table, model, look_up(table, model, store, counting=True))
 
 
 def plan_of(call: Call, *, among: np.ndarray | None = None, spent: float = 0.0) -> Plan:

@@ -2,12 +2,15 @@
 
 import json
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.models.store import Store
+
+if TYPE_CHECKING:
+    from workbench.models.prompt_table import PromptTable
 
 COLUMNS = {
     "repeat": "int64",
@@ -122,3 +125,12 @@ def _block(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
     ]
     cells["asked_at"] = pd.to_datetime(np.array(cells["asked_at"]), unit="us", utc=True)
     return pd.DataFrame({name: pd.Series(cells[name], dtype=COLUMNS[name]) for name in cells})
+
+
+def replies_to(table: "PromptTable", answers: pd.DataFrame) -> pd.DataFrame:
+    """Each prompt's row, once for each repeat, with its answer."""
+    prompts = table.prompts
+    if table.repeats > 1:
+        prompts = prompts.take(np.arange(len(prompts)).repeat(table.repeats))
+    answers = with_left_out(answers, table.left_out, table.repeats)
+    return with_replies(prompts, answers, table.has_options.repeat(table.repeats))

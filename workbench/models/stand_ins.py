@@ -5,16 +5,16 @@ import pandas as pd
 
 from workbench.models.exchange import Request
 from workbench.models.hosted.costs import CHARACTERS_PER_TOKEN, estimate_tokens
+from workbench.models.lookup import Call
 from workbench.models.model import Model
-from workbench.models.reply_table import COLUMNS, stored_replies
+from workbench.models.reply_table import COLUMNS, replies_to, stored_replies
 from workbench.models.store import Store
-from workbench.models.watching import Call
 
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
 def stored_or_stand_ins(call: Call, store: Store) -> pd.DataFrame:
-    """A row for each of the call's requests: its stored reply, or one of about the right length."""
+    """The table that `ask` would give, with text of about the right length for what is unasked."""
     ids, missing = call.lookup.ids, call.lookup.missing
     stored = stored_replies(store, ids[ids > 0]).set_axis(np.flatnonzero(ids))
     requests = call.table.requests(missing, call.lookup.keys)
@@ -25,7 +25,8 @@ def stored_or_stand_ins(call: Call, store: Store) -> pd.DataFrame:
     )
     guessed = guessed.reindex(columns=stored.columns).assign(probabilities=None, asked_at=None)
     guessed = guessed.astype({name: COLUMNS[name] for name in guessed})
-    return pd.concat([stored, guessed]).sort_index().take(call.table.numbers())
+    answers = pd.concat([stored, guessed]).sort_index().take(call.table.numbers())
+    return replies_to(call.table, answers)
 
 
 def _stand_in(request: Request, model: Model) -> str:

@@ -12,9 +12,9 @@ from workbench.models.keys import account
 from workbench.models.location import store_file
 from workbench.models.project_archive import ARCHIVE, archived_ids, note_archive, take_in_archive
 from workbench.models.store import Store
-from workbench.pipeline.asked import read_record
+from workbench.pipeline.asked import read_record, record_files
+from workbench.pipeline.layout import PROCESSED, RESULTS
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import PROCESSED, RESULTS
 from workbench.pipeline.used import used_replies
 
 
@@ -59,20 +59,16 @@ def _switched_off(params: Params) -> list[str]:
         folder
         for folder in sorted(RESULTS.glob("*/"))
         if folder.name not in params.studies
-        and (any(folder.glob("asked/*.json.gz")) or any(folder.glob("notebooks/2_query*")))
+        and (record_files(folder) or any(folder.glob("notebooks/2_query*")))
     ]
-    return [f.name for f in sorted(folders, key=lambda folder: not _records(folder.name))]
-
-
-def _records(study: str) -> list[Path]:
-    return sorted((RESULTS / study).glob("asked/*.json.gz"))
+    return [f.name for f in sorted(folders, key=lambda folder: not record_files(folder))]
 
 
 def _needed_by(study: str, ids: np.ndarray, store: Store) -> np.ndarray:
     """Those of `ids` that a study used. If it has no record of them, any may be."""
-    if not _records(study):
+    if not record_files(RESULTS / study):
         return ids
-    rounds = [each for path in _records(study) for each in read_record(path).values()]
+    rounds = [each for path in record_files(RESULTS / study) for each in read_record(path).values()]
     # Not by key: a reply may have been stored under an earlier form of the model's settings.
     asked = {(account(each.settings), request) for each in rounds for request in each.requests}
     joins = "JOIN models ON models.id = model JOIN requests ON requests.id = request"
@@ -81,7 +77,7 @@ def _needed_by(study: str, ids: np.ndarray, store: Store) -> np.ndarray:
 
 
 def _kept(study: str, count: int) -> str:
-    whose = "of" if _records(study) else "that may belong to"
+    whose = "of" if record_files(RESULTS / study) else "that may belong to"
     return (
         f"That includes {count:,} {whose} the study {study}, which is switched off. "
         f"Delete {RESULTS / study} to let them go."

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from workbench.models.watching import Call
+from workbench.models.lookup import Call
 
 _CASE = "case_id"
 _ASKED = ("prompt", "options", "system", "history", "max_tokens", "schema", "restricted")

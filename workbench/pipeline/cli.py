@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workbench.errors import InputError, RunError
+from workbench.pipeline.layout import STEPS, enter_project
 
 if TYPE_CHECKING:
     from workbench.pipeline.params import Params
@@ -52,18 +53,16 @@ def _parser() -> argparse.ArgumentParser:
     plan.add_argument("--params", type=Path, help="another file in place of params.yaml")
     plan.set_defaults(command=_plan)
 
-    run = commands.add_parser("run", help="execute a notebook, as a stage of dvc.yaml does")
+    stage = commands.add_parser("stage", help="run one step of a study, as dvc.yaml does")
+    stage.add_argument("study")
+    stage.add_argument("step", choices=STEPS)
+    stage.set_defaults(command=_stage)
+
+    run = commands.add_parser("run", help="execute any notebook, for a stage of your own")
     run.add_argument("notebook", type=Path)
     run.add_argument("executed", type=Path, help="where to write the executed copy")
     run.add_argument("parameters", nargs="*", metavar="NAME=VALUE")
     run.set_defaults(command=_run)
-
-    query = commands.add_parser("query", help="ask one model a study's prompts, as a stage does")
-    query.add_argument("study")
-    query.add_argument("model", help="a key under `models` in params.yaml")
-    query.add_argument("--prompts", default="prompts", help="the table to read")
-    query.add_argument("--replies", default="replies", help="the folder of tables to write to")
-    query.set_defaults(command=_query)
 
     draft = commands.add_parser("draft", help="have a model draft versions of a study's cases")
     draft.add_argument("study")
@@ -80,8 +79,7 @@ def _parser() -> argparse.ArgumentParser:
     sheets.add_argument("--study", default="equitymedqa", help="or an experiment with a rubric")
     sheets.set_defaults(command=_sheets)
 
-    publish = commands.add_parser("publish", help="write a study's pages, or the site and paper")
-    publish.add_argument("study", nargs="?")
+    publish = commands.add_parser("publish", help="write the site's front page and the paper")
     publish.set_defaults(command=_publish)
 
     verify = commands.add_parser(
@@ -101,7 +99,7 @@ def _parser() -> argparse.ArgumentParser:
     dataset = commands.add_parser("dataset", help="save a study's replies for Hugging Face")
     dataset.add_argument("study")
     dataset.add_argument("folder", type=Path, help="a new folder")
-    dataset.add_argument("--replies", default="replies", help="another round, say judge_replies")
+    dataset.add_argument("--replies", default="replies", help="a later step's, such as a judge's")
     dataset.set_defaults(command=_dataset)
 
     bring = commands.add_parser("import", help="add an archive's replies to the store")
@@ -112,17 +110,16 @@ def _parser() -> argparse.ArgumentParser:
 
 def _project_params(file: Path | None = None) -> "Params":
     from workbench.pipeline.params import read_params
-    from workbench.pipeline.project import enter_project, project_params
 
     file = file and file.absolute()
     enter_project()
-    return read_params(os.path.relpath(file)) if file else project_params()
+    return read_params(os.path.relpath(file) if file else "params.yaml")
 
 
 def _init(options: argparse.Namespace) -> None:
     import shlex
 
-    from workbench.pipeline.starting import init_project, older_stages
+    from workbench.pipeline.starting import init_project
 
     added, kept = init_project(
         options.folder.expanduser(), example=options.example, studies=options.studies or ()
@@ -131,24 +128,16 @@ def _init(options: argparse.Namespace) -> None:
     if kept:
         named = ", ".join(file.as_posix() for file in kept[:5]) + (", …" if len(kept) > 5 else "")
         print(f"Left {len(kept)} that were there already as they are: {named}")
-    if older := older_stages(options.folder.expanduser()):
-        print(
-            f"To declare experiments here, delete {', '.join(older)} and notebooks/query.ipynb, "
-            "and run this again. Their studies then run as experiments, and nothing is bought "
-            "twice."
-        )
     print(f"Next: cd {shlex.quote(str(options.folder))}, read params.yaml, and run `dvc repro`.")
 
 
 def _check(_: argparse.Namespace) -> None:
     from workbench.models.project_archive import take_in_archive
     from workbench.pipeline.fingerprints import write_fingerprints
-    from workbench.pipeline.querying import clear_absent_models
 
     params = _project_params()
     params.check()
     write_fingerprints(params)
-    clear_absent_models(params)
     take_in_archive()  # now, since DVC may delete it before any stage has needed a reply
     print("params.yaml is valid.")
 
@@ -167,12 +156,13 @@ def _afresh(_: argparse.Namespace) -> None:
 def _plan(options: argparse.Namespace) -> None:
     from workbench.pipeline.planning import describe_plan
 
-    def run(arguments: list[str]) -> None:
-        stage = _parser().parse_args(arguments)
-        stage.command(stage)
+    print(describe_plan(_project_params(options.params)))
 
-    file = options.params and options.params.absolute()
-    print(describe_plan(_project_params(file), file or Path("params.yaml"), run))
+
+def _stage(options: argparse.Namespace) -> None:
+    from workbench.pipeline.stages import run_stage
+
+    run_stage(_project_params(), options.study, options.step)
 
 
 def _run(options: argparse.Namespace) -> None:
@@ -183,13 +173,6 @@ def _run(options: argparse.Namespace) -> None:
             raise InputError(f'"{pair}" is not a parameter. Write it as NAME=VALUE.')
     parameters = dict(pair.split("=", 1) for pair in options.parameters)
     run_notebook(options.notebook, options.executed, parameters)
-
-
-def _query(options: argparse.Namespace) -> None:
-    from workbench.pipeline.querying import run_query
-
-    tables = {"prompts": options.prompts, "replies": options.replies}
-    run_query(_project_params(), options.study, options.model, **tables)
 
 
 def _draft(options: argparse.Namespace) -> None:
@@ -214,15 +197,10 @@ def _sheets(options: argparse.Namespace) -> None:
 
 
 def _publish(options: argparse.Namespace) -> None:
-    from workbench.pipeline.publish import publish_all, publish_study
+    from workbench.pipeline.publish import publish_all
 
-    params = _project_params()
-    if options.study:
-        publish_study(params, options.study)
-        print(f"The study {options.study} is done: see results/{options.study}.")
-    else:
-        publish_all(params)
-        print("Open results/index.html. The manuscript is in results/paper.")
+    publish_all(_project_params())
+    print("Open results/index.html. The manuscript is in results/paper.")
 
 
 def _verify(options: argparse.Namespace) -> None:

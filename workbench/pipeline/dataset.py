@@ -11,9 +11,11 @@ from ruamel.yaml import YAML
 
 from workbench.errors import InputError
 from workbench.experiment.report import Report
+from workbench.experiment.steps import REPLIES, table_of
 from workbench.models.dataset_format import VERSION, VERSION_COLUMN, write_saved
+from workbench.pipeline.layout import RESULTS
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import RESULTS, Study
+from workbench.pipeline.study import Study
 
 _MEANINGS = {
     "model": "The model's name in the study",
@@ -49,7 +51,7 @@ def save_dataset(params: Params, study: str, folder: Path, *, replies: str = "re
     params.require_on(study)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder}: this exists already. Name a new folder.")
-    table, withheld = _shareable(params, Study(study), replies)
+    table, withheld = _shareable(params, Study(study, params), replies)
     try:
         configs = write_saved(table, folder)
         card = _card(params, study, table, withheld, configs)
@@ -66,8 +68,9 @@ def save_dataset(params: Params, study: str, folder: Path, *, replies: str = "re
 
 def _shareable(params: Params, study: Study, name: str) -> tuple[pd.DataFrame, int]:
     """Every model's replies but the restricted ones, and how many those were."""
-    keys = params.models_for(study.name) if name == "replies" else list(params.models)
-    tables = [study.load(f"{name}/{key}").assign(model=key) for key in keys]
+    keys = params.models_for(study.name) if name == REPLIES else list(params.models)
+    read = study.load if name == REPLIES else study.table
+    tables = [read(table_of(name, key)).assign(model=key) for key in keys]
     if not (tables := [table for table in tables if len(table)]):
         raise InputError(
             f"The study {study.name} has asked no model, so it has no replies to save."

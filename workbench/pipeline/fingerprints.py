@@ -5,45 +5,47 @@ and a user's cases may be a file, a folder or an address, so `workbench check` s
 """
 
 import hashlib
+import os
 import re
 import shutil
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
-
-import grimp
 
 import workbench
 from workbench.data.sources import local_files
+from workbench.pipeline.layout import (
+    NOTEBOOKS,
+    PROCESSED,
+    RESULTS,
+    SCRATCH,
+    STEPS,
+    notebook_of,
+    own_notebook,
+)
 from workbench.pipeline.params import ModelEntry, Params
-from workbench.pipeline.project import PROCESSED
-from workbench.pipeline.stages import code_cells
 
 FOLDER = PROCESSED / "fingerprints"
+NOT_DATA = ("settings", "code")  # the names of the lines that stand for no input file
 _PACKAGE = Path(workbench.__file__).parent
+_QUOTED = re.compile(r"""(?<=["'])[^"'\\\n]+(?=\\?["'])""")
 
 
 def write_fingerprints(params: Params) -> None:
-    """One for the code behind each notebook, for each model, and for what each study watches."""
-    prints = {
-        notebook.with_suffix("").as_posix(): _listing(code_behind(notebook), _PACKAGE.parent)
-        for notebook in sorted(Path("notebooks").rglob("*.ipynb"))
-        if ".ipynb_checkpoints" not in notebook.parts
-    }
-    for name, listing in prints.items():
-        prints[name] += f"{params.figures!r}\n" * ("plots/theme.py" in listing)
+    """One for each step of each study, and one for the manuscript."""
+    library = _line(_listing(_library(), _PACKAGE), "code")
     authored = [file for file in sorted(Path("paper").rglob("*")) if file.is_file()]
-    prints["manuscript"] = _listing(authored, Path())
-    for key, entry in params.models.items():
-        prints[f"models/{key}"] = _model(entry, replay=params.replay)
-    prints["models/_order"] = "\n".join(params.models)  # the first is the default baseline
-    prints["publishing"] = _listing(_reached(["workbench.pipeline.publish"]), _PACKAGE.parent)
+    prints = {"manuscript": library + _listing(authored)}
+    also = {"ask": params.replay, "analyze": params.figures, "report": params.figures}
     for study in params.studies:
-        for name, things in params.settings_of(study).inputs(params).items():
-            files = [thing for thing in things if isinstance(thing, Path)]
-            values = [params.seed, *(thing for thing in things if not isinstance(thing, Path))]
-            prints[f"{study}/{name}"] = (
-                f"{_listing(files, Path())}{_hash(repr(values).encode())}  settings\n"
+        inputs = _inputs(params, study)
+        modules = sorted((NOTEBOOKS / study).glob("*.py"))
+        for step in STEPS:
+            code = [file for file in (notebook_of(study, step), *modules) if file.is_file()]
+            prints[f"{study}/{step}"] = (
+                inputs.get(step, inputs["analyze"])
+                + _listing(_named_in(own_notebook(study, step)))
+                + _line([also.get(step), *(file.read_bytes() for file in code)], "code")
+                + library
             )
 
     shutil.rmtree(FOLDER, ignore_errors=True)
@@ -52,69 +54,64 @@ def write_fingerprints(params: Params) -> None:
         (FOLDER / name).write_text(text, encoding="utf-8", newline="\n")
 
 
-def code_behind(notebook: Path) -> list[Path]:
-    """The library's files that a notebook can reach through imports, and the data beside them."""
-    code = "\n".join(source for source, _ in code_cells(notebook, plain=False))
-    modules = re.findall(r"\b(?:from|import) (workbench\.[\w.]+)", code)
-    # A flat name counts if the code has it as a word, which errs on the side of rerunning.
-    words = set(re.findall(r"\w+", code))
-    for package in ["workbench", *modules]:
-        stub = _PACKAGE.parent.joinpath(*package.split("."), "__init__.pyi")
-        flat = re.findall(r"from \.(\S*) import (\w+)", stub.read_text()) if stub.is_file() else []
-        modules += [f"{package}.{home or name}" for home, name in flat if name in words]
-        if package != "workbench":
-            modules += {f"{package}.{word}" for word in words} & _graph().modules
-    return _reached(modules)
+def declarations(params: Params, study: str) -> dict[str, str]:
+    """For each step that saves tables, a digest of all that it and the steps before it are told."""
+    digest, found = hashlib.sha256(), {}
+    for step, listing in _inputs(params, study).items():
+        digest.update(listing.encode())
+        found[step] = digest.hexdigest()
+    return found
 
 
-@cache
-def _graph() -> grimp.ImportGraph:
-    return grimp.build_graph("workbench", cache_dir=None, exclude_type_checking_imports=True)
+def _inputs(params: Params, study: str) -> dict[str, str]:
+    settings = params.settings_of(study)
+    given = settings.inputs(params) or {"build": _block(params, study)}
+    keys = dict.fromkeys([*params.models_for(study), *settings.other_models(params)])
+    models = [thing for key in keys for thing in (key, *_model(params.entry(key)))]
+    listings = {}
+    for step in ("build", "ask", "analyze"):
+        things = [params.seed, *given.get(step, ()), *(models if step == "ask" else ())]
+        values = [thing for thing in things if not isinstance(thing, Path)]
+        files = [thing for thing in things if isinstance(thing, Path)]
+        listings[step] = _listing(files) + _line(values, "settings")
+    return listings
 
 
-def _reached(modules: list[str]) -> list[Path]:
-    graph = _graph()
-    if set(modules) <= graph.modules:
-        names = {
-            name for module in modules for name in (module, *graph.find_upstream_modules(module))
-        }
-        bases = [_PACKAGE.parent.joinpath(*name.split(".")) for name in names]
-        found = {
-            base / "__init__.py" if base.is_dir() else base.with_suffix(".py") for base in bases
-        }
-    else:  # an import path of an earlier release
-        found = set(_PACKAGE.rglob("*.py"))
-    folders = {file.parent for file in found} - {_PACKAGE}
-    return sorted(found | {data for folder in folders for data in _data_in(folder)})
+def _block(params: Params, study: str) -> list[object]:
+    """The block of a study in code, and the files that it names."""
+    block = getattr(params, study, None)
+    return [block, *_files_among(_QUOTED.findall(repr(block)))]
 
 
-def _data_in(package: Path) -> list[Path]:
-    """The files that a package reads: those beside its modules, and in its plain folders."""
+def _named_in(notebook: Path | None) -> list[Path]:
+    """The files that a study's own notebook names in quotes."""
+    return _files_among(_QUOTED.findall(notebook.read_text("utf-8"))) if notebook else []
+
+
+def _files_among(texts: Iterable[str]) -> list[Path]:
+    files = {Path(text) for text in texts if os.path.isfile(text)}  # noqa: PTH113  (never raises)
+    outputs = (PROCESSED, RESULTS, SCRATCH)
+    return sorted(file for file in files if not any(map(file.is_relative_to, outputs)))
+
+
+def _model(entry: ModelEntry) -> list[object]:
+    if entry.replies:
+        return [entry, *local_files(entry.replies)]
+    folder = Path(entry.name).expanduser()
+    weights = sorted(folder.iterdir()) if entry.is_local and folder.is_dir() else []
+    # Weights are too large to read at every run. The store hashes them if these change.
+    return [entry, [(p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in weights]]
+
+
+def _library() -> list[Path]:
     return [
         file
-        for file in (*package.glob("*"), *package.glob("*/*"))
-        if file.is_file()
-        and file.suffix not in (".py", ".pyi", ".pyc")
-        and not file.name.startswith(".")
-        and (file.parent == package or not (file.parent / "__init__.py").exists())
+        for file in sorted(_PACKAGE.rglob("[!.]*.*"))
+        if file.is_file() and not {"__pycache__", "template"} & {*file.relative_to(_PACKAGE).parts}
     ]
 
 
-def _model(entry: ModelEntry, *, replay: bool) -> str:
-    text = f"{_hash(repr((entry, replay)).encode())}  settings\n"
-    if entry.replies:
-        return text + _listing(local_files(entry.replies), Path())
-    folder = Path(entry.name).expanduser()
-    if entry.is_local and folder.is_dir():
-        # Weights are too large to read at every run. The store hashes them if these change.
-        stamps = [
-            (p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in sorted(folder.iterdir())
-        ]
-        text += f"{_hash(repr(stamps).encode())}  weights\n"
-    return text
-
-
-def _listing(files: Iterable[Path], root: Path) -> str:
+def _listing(files: Iterable[Path], root: Path = Path()) -> str:
     lines = []
     for file in files:
         with file.open("rb") as opened:
@@ -124,5 +121,5 @@ def _listing(files: Iterable[Path], root: Path) -> str:
     return "".join(lines)
 
 
-def _hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _line(value: object, name: str) -> str:
+    return f"{hashlib.sha256(repr(value).encode()).hexdigest()}  {name}\n"

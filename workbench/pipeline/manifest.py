@@ -15,7 +15,7 @@ import pygit2
 from workbench.data.catalogue import checksum, local_folder, read_catalogue
 from workbench.data.sources import local_files
 from workbench.models.project_archive import ARCHIVE
-from workbench.pipeline.fingerprints import FOLDER
+from workbench.pipeline.fingerprints import FOLDER, NOT_DATA
 from workbench.pipeline.params import Params
 from workbench.pipeline.used import reply_tables
 
@@ -28,7 +28,7 @@ def make_manifest(params: Params, cited: Collection[str]) -> dict[str, Any]:
     parameters = params.model_dump(mode="json")
     listed = "".join(
         file.read_text("utf-8")
-        for folder in [*params.studies, "models"]
+        for folder in params.studies
         for file in sorted((FOLDER / folder).glob("*"))
     )
     return {
@@ -41,7 +41,7 @@ def make_manifest(params: Params, cited: Collection[str]) -> dict[str, Any]:
         "data": {
             name: digest
             for digest, name in re.findall(r"^([0-9a-f]{64})  (.+)$", listed, re.M)
-            if name not in ("settings", "weights")
+            if name not in NOT_DATA
         },
         "public_sources": _public_sources(cited),
         "archive_sha256": checksum(ARCHIVE) if ARCHIVE.is_file() else None,

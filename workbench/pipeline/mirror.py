@@ -6,8 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from workbench.pipeline.params import ASSIGNMENTS
-from workbench.pipeline.project import PROCESSED, RESULTS
+from workbench.pipeline.layout import ASSIGNMENTS, PROCESSED, RESULTS
 
 _COPIED = (Path("notebooks"), ASSIGNMENTS)  # DVC follows no link, and a build stage writes here
 _LEFT_OUT = (RESULTS, PROCESSED, Path("data/responses"), Path("dvc.lock"))
@@ -22,7 +21,7 @@ def mirror_project(scratch: Path, params: Path) -> Path:
     _fill(scratch, top)
     copy = scratch / Path.cwd().relative_to(top)
     for path in (*_COPIED, *_LEFT_OUT, Path("params.yaml"), Path("dvc.yaml")):
-        unlink(scratch, (copy / path).relative_to(scratch))
+        _unlink(scratch, (copy / path).relative_to(scratch))
     ignored = shutil.ignore_patterns("dvc.lock", ".ipynb_checkpoints")
     for folder in filter(Path.is_dir, _COPIED):
         shutil.copytree(folder, copy / folder, ignore=ignored)
@@ -35,7 +34,7 @@ def mirror_project(scratch: Path, params: Path) -> Path:
     return copy
 
 
-def unlink(copy: Path, path: Path) -> None:
+def _unlink(copy: Path, path: Path) -> None:
     """Take `path` out of the copy, so that writing there cannot reach the project."""
     for folder in (copy / parent for parent in reversed(path.parents[:-1])):
         if folder.is_symlink():

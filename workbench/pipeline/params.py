@@ -3,26 +3,24 @@
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, create_model, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from workbench.errors import InputError, suggest
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.study_settings import StudySettings
 from workbench.models.model import Model
+from workbench.pipeline.layout import ASSIGNMENTS, NOTEBOOKS, STEPS, notebook_of, own_notebook
 from workbench.plots.style import Style
 from workbench.settings import read_settings
-from workbench.studies.blocks import (
-    ASKS_NO_MODEL,
-    FOLLOWS,
-    SHARES_MODELS,
-    TRANSLATED,
-    StudyBlocks,
-)
+from workbench.studies.blocks import FOLLOWS, StudyBlocks
 
-ASSIGNMENTS = Path("data/assignments")
-ENGINE = Path("notebooks/experiment")  # the notebooks and stages of every declared study
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.experiment.experiment import Experiment
+
 _STUDY_NAME = "[a-z][a-z0-9_]*"
 _PRODUCTS = ("ChatGPT", "OpenAI", "Claude", "Anthropic", "Gemini", "Llama", "Qwen", "SmolLM")
 # Folders in results/ and data/processed that a user's own study cannot have.
@@ -63,14 +61,11 @@ class Params(StudyBlocks):
     seed: Annotated[int, Field(ge=0)] = 0
     """The seed of the design's random choices, such as the sample of cases."""
 
-    _translated: dict[str, Declaration] = PrivateAttr(default_factory=dict)
-
     @field_validator("experiments")
     @classmethod
     def _check_experiments(cls, experiments: dict[str, Declaration]) -> dict[str, Declaration]:
         for name in experiments:
-            is_taken = name in _TAKEN or (name in cls._studies() and name not in TRANSLATED)
-            if is_taken or not re.fullmatch(_STUDY_NAME, name):
+            if name in (*_TAKEN, *StudyBlocks.model_fields) or not re.fullmatch(_STUDY_NAME, name):
                 raise ValueError(
                     f'"{name}" cannot name an experiment. Choose a name that no other study or '
                     "folder of results has, in small letters, digits and underscores."
@@ -105,16 +100,10 @@ class Params(StudyBlocks):
                 f'"{unknown[0]}" is not a study. {suggest(unknown[0], known)} Declare a study of '
                 "your own under `experiments`."
             )
-        if both := sorted(self.experiments.keys() & self.model_fields_set & set(TRANSLATED)):
-            raise ValueError(
-                f'"{both[0]}" is declared twice: under `experiments`, and in a block of its own. '
-                "Delete one."
-            )
         for study in self.studies:
             if self.studies.count(study) > 1:
                 raise ValueError(f'"{study}" is listed twice. Remove one.')
-            first = study if study in self.experiments else FOLLOWS.get(study, study)
-            if first not in self.studies:
+            if (first := FOLLOWS.get(study, study)) not in self.studies:
                 raise ValueError(f'"{study}" goes on from "{first}". List both, or neither.')
             if self._asks_models(study) and not self.models_for(study):
                 raise ValueError(
@@ -127,11 +116,11 @@ class Params(StudyBlocks):
     def _studies(cls) -> list[str]:
         """The studies that need no entry in `experiments`: ours, and any folder of notebooks."""
         general = Params.model_fields.keys() - StudyBlocks.model_fields.keys()
-        return [*(name for name in cls.model_fields if name not in general), *TRANSLATED]
+        return [name for name in cls.model_fields if name not in general]
 
     def _asks_models(self, study: str) -> bool:
-        declared = self.experiments.get(study)
-        return study not in ASKS_NO_MODEL and not (declared and declared.replies)
+        settings = self.settings_of(study)
+        return settings.asks_models and bool(settings.is_experiment or own_notebook(study, "build"))
 
     def check(self) -> None:
         """Refuse a setting that would fail later, in any study that is on."""
@@ -140,44 +129,47 @@ class Params(StudyBlocks):
             try:
                 settings.check(self)
             except InputError as error:
-                if not self.is_experiment(study):
+                if study not in self.experiments:
                     raise
                 raise InputError(f"params.yaml, {study}: {error}") from None
-            has_stages = any(
-                (ENGINE.parent / name / "dvc.yaml").is_file() for name in (ENGINE.name, study)
+            for step in STEPS if settings.is_experiment and Path("dvc.yaml").is_file() else ():
+                if not (notebook := notebook_of(study, step)).is_file():
+                    raise InputError(
+                        f"{notebook.as_posix()}: this notebook is missing. `workbench upgrade` "
+                        "adds it, and brings a project of an earlier release up to date."
+                    )
+
+    def require_known(self, study: str) -> None:
+        if study not in (known := [*self.studies, *self.experiments, *self._studies()]):
+            raise InputError(
+                f'"{study}" is not a study in params.yaml. Set the notebook\'s `study_name` to '
+                f"one. {suggest(study, dict.fromkeys(known))}"
             )
-            if study in self.experiments and Path("dvc.yaml").is_file() and not has_stages:
-                raise InputError(
-                    f'params.yaml declares "{study}", and this project has no {ENGINE} to run it. '
-                    "Add that with `workbench init .`"
-                )
 
     def require_on(self, study: str) -> None:
         if study not in self.studies:
             raise InputError(f'"{study}" is not switched on. {suggest(study, self.studies)}')
 
-    def is_experiment(self, study: str) -> bool:
-        return study in self.experiments or study in TRANSLATED
-
     def experiment(self, study: str) -> Declaration:
-        """A study's entry in `experiments`, or the one that its released block declares."""
-        if not self.is_experiment(study):
+        """A study's entry in `experiments`."""
+        if study not in self.experiments:
             raise InputError(
                 f'params.yaml: "{study}" is not under `experiments`. '
                 f"{suggest(study, self.experiments)}"
             )
-        if study not in self.experiments and study not in self._translated:
-            self._translated[study] = self.translated(study)
-        return self.experiments.get(study) or self._translated[study]
+        return self.experiments[study]
+
+    def experiment_of(self, study: str, cases: "pd.DataFrame | None" = None) -> "Experiment | None":
+        """The experiment of a declared or a built-in study, with any `cases` that were saved."""
+        return self.settings_of(study).experiment(self, cases)
 
     def settings_of(self, study: str) -> StudySettings:
         """A study's settings. A study that is only a folder of notebooks gets empty ones."""
-        block = self.experiment(study) if self.is_experiment(study) else getattr(self, study, None)
+        block = self.experiments.get(study) or getattr(self, study, None)
         return block if isinstance(block, StudySettings) else StudySettings()
 
     def keep_assignments_in(self, folder: Path) -> None:
         """Give each study its table of assignments, in this folder."""
-        self._translated.clear()
         for study, block in [*self, *self.experiments.items()]:
             if isinstance(block, StudySettings):
                 block.keep_assignments_in(folder / f"{study}.csv")
@@ -199,23 +191,21 @@ class Params(StudyBlocks):
 
     def models_for(self, study: str) -> list[str]:
         """The keys of the models that take part in a study."""
-        names = {study, study if study in self.experiments else SHARES_MODELS.get(study, study)}
         return [
             key
             for key, entry in self.models.items()
-            if self._asks_models(study) and (entry.studies is None or names & set(entry.studies))
+            if self._asks_models(study) and (entry.studies is None or study in entry.studies)
         ]
 
 
 def read_params(path: str | Path = "params.yaml") -> Params:
     """The checked parameters. A user's own study may have a block, which is left as a dict."""
-    folders = sorted(file.parent.name for file in Path("notebooks").glob("*/dvc.yaml"))
+    folders = sorted(file.parent.name for file in NOTEBOOKS.glob("*/[1-4]_*.ipynb"))
     study_blocks: dict[str, Any] = {
         name: (dict[str, Any], {})
         for name in folders
         if re.fullmatch(_STUDY_NAME, name)
-        and name not in (*Params.model_fields, *_TAKEN, *TRANSLATED)
-        and not (name == ENGINE.name and (ENGINE / "2_read.ipynb").is_file())
+        and name not in (*Params.model_fields, *_TAKEN)
         and not hasattr(Params, name)
     }
     params = read_settings(

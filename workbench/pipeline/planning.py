@@ -1,15 +1,14 @@
 """What `dvc repro` would ask, drop and cost, in words."""
 
 from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
 
 import pandas as pd
 
+from workbench.experiment.steps import REPLIES
 from workbench.pipeline.changes import in_words
+from workbench.pipeline.counting import Counted, count_requests
 from workbench.pipeline.params import Params
 from workbench.pipeline.power import describe_power
-from workbench.pipeline.rehearsal import Counted, rehearse
 
 _SUMS = {
     "requests": "requests",
@@ -21,21 +20,20 @@ _SUMS = {
 _ESTIMATES = "* An estimate: these prompts depend on replies that have not been asked yet."
 
 
-def describe_plan(params: Params, file: Path, run: Callable[[list[str]], None]) -> str:
-    """`params` were read from `file`. `run` runs one of our commands."""
-    rehearsal = rehearse(params, file, run)
+def describe_plan(params: Params) -> str:
+    count = count_requests(params)
     rows: dict[tuple[str, str], list[Counted]] = {}
-    for call in rehearsal.counted:
-        stage = "" if call.step.name == "query" else f" ({call.step.name})"
-        rows.setdefault((call.step.study + stage, call.key), []).append(call)
+    for call in count.rounds:
+        stage = "" if call.step == REPLIES else f" ({call.step})"
+        rows.setdefault((call.study + stage, call.key), []).append(call)
     lines = [*_table(rows), ""] if rows else []
     lines += _changes(rows)
-    costs = [call.work.cost for call in rehearsal.counted if call.work.cost is not None]
-    is_known = costs or not (rows or rehearsal.uncounted)
+    costs = [call.work.cost for call in count.rounds if call.work.cost is not None]
+    is_known = costs or not (rows or count.gaps)
     total = f"about ${sum(costs):,.2f}" if is_known else "not known"
     lines.append(f"Still to spend: {total}. Tokens are estimates, for what is to ask.")
-    lines += [*rehearsal.uncounted, *_caveats(params, rehearsal.counted)]
-    return "\n".join(lines + describe_power(params))
+    lines += [*count.gaps, *_caveats(params, count.rounds)]
+    return "\n".join(lines + describe_power(params, count.experiments))
 
 
 def _table(rows: dict[tuple[str, str], list[Counted]]) -> list[str]:

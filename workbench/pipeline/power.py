@@ -1,14 +1,14 @@
 """The foot of a plan: what each declared study could conclude at its planned size."""
 
 import textwrap
+from collections.abc import Mapping
 
 import pandas as pd
 
-from workbench.errors import DownloadError
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.power import assumed_table, power_table
+from workbench.pipeline.layout import RESULTS
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import RESULTS
 
 _KEY = (
     'A "difference" is q below alpha. A "disparity" must also clear the placebo range, and '
@@ -20,23 +20,16 @@ _NAMES = dict.fromkeys(("model", "question", "outcome", "factor", "level", "vers
 _BAR = 20  # characters at 100% power
 
 
-def describe_power(params: Params) -> list[str]:
+def describe_power(params: Params, experiments: Mapping[str, Experiment]) -> list[str]:
     lines: list[str] = []
-    for name in params.studies:
-        if params.is_experiment(name) and not params.experiment(name).variants.alone:
-            try:
-                lines += _of_study(params, name)
-            except DownloadError:
-                continue  # the plan has named it already
+    for name, experiment in experiments.items():
+        if name in params.experiments and not experiment.declared.variants.alone:
+            lines += _of_study(params, name, experiment)
     return [*lines, "", textwrap.fill(_KEY, 96)] if lines else []
 
 
-def _of_study(params: Params, name: str) -> list[str]:
-    declared = params.experiment(name).model_copy()
-    if declared.replies:
-        return []
-    declared.keep_assignments_in(None)  # a plan writes nothing
-    experiment, keys = Experiment.of(declared, seed=params.seed), params.models_for(name)
+def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
+    keys = params.models_for(name)
     path = RESULTS / name / "tables" / "variances.csv"
     pilot = (
         pd.read_csv(path, dtype=_NAMES, keep_default_na=False, na_values=[""])

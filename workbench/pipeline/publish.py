@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from workbench.experiment.report import Report
+from workbench.pipeline.layout import PROCESSED, RESULTS
 from workbench.pipeline.manifest import make_manifest
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import PROCESSED, RESULTS
+from workbench.pipeline.study import Study
 from workbench.pipeline.used import note_used
 from workbench.publishing.manuscript import write_manuscript
 from workbench.publishing.paper import write_paper
@@ -15,7 +16,12 @@ from workbench.publishing.site import write_index, write_study_pages
 
 
 def publish_study(params: Params, study: str) -> None:
-    write_study_pages(study, _report(study), RESULTS, PROCESSED)
+    report = _report(study)
+    Study(study, params).report(report)
+    for file in (RESULTS / study / "figures").glob("*"):
+        if file.stem not in report.figures and params.settings_of(study).is_experiment:
+            file.unlink()  # the report's notebook no longer draws it
+    write_study_pages(study, report, RESULTS, PROCESSED)
     note_used(params, study)
 
 

@@ -1,14 +1,11 @@
 """Execute a notebook with papermill, and keep a copy that is the same on every machine."""
 
-import gzip
-import json
 import logging
 import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,47 +14,23 @@ import papermill
 from ruamel.yaml import YAML
 
 from workbench.errors import InputError, RunError, suggest
-from workbench.models.watching import is_rehearsal
-from workbench.pipeline import in_process
-from workbench.pipeline.project import STAGE, record_of
+from workbench.pipeline.layout import STAGE
 
 # A redrawn line, up to the end of its bar: a warning may follow on the same line.
 _PROGRESS = re.compile(r"\r(?:[^\r\n]*?\[\d+:[^\]\n]*\] *|[^\r\n]*)\n?")
 
 
-def run_notebook(source: Path, executed: Path, parameters: Mapping[str, str]) -> None:
-    """Run `source` in the current folder. `executed` is written even when a cell fails."""
+def run_notebook(
+    source: Path, executed: Path, parameters: Mapping[str, str], *, strict: bool = True
+) -> None:
+    """Run `source` in the current folder. `executed` is written even when a cell fails.
+
+    Unless `strict`, a parameter that the notebook does not have is left out.
+    """
     if not source.is_file():
         raise InputError(f"{source}: there is no such notebook. Check the path.")
-    values = _typed(source, parameters)
-    if is_rehearsal():
-        in_process.execute(source, values)
-        return
-    with _recording(record_of(executed), parameters.get("model")):
-        _execute(source, executed, values)
-
-
-@contextmanager
-def _recording(record: Path | None, key: str | None) -> Iterator[None]:
-    """Have the kernel note what it asks. Only a stage that succeeds replaces its last record."""
-    if record is None:
-        yield
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch) / "asked.json"
-        os.environ[STAGE] = json.dumps({"record": str(record), "draft": str(draft), "key": key})
-        try:
-            yield
-        finally:
-            del os.environ[STAGE]
-        if draft.is_file():
-            record.parent.mkdir(exist_ok=True)
-            record.write_bytes(gzip.compress(draft.read_bytes(), compresslevel=6, mtime=0))
-        else:
-            record.unlink(missing_ok=True)
-
-
-def _execute(source: Path, executed: Path, values: dict[str, Any]) -> None:
+    values = _typed(source, parameters, strict=strict)
+    os.environ[STAGE] = "1"
     executed.parent.mkdir(parents=True, exist_ok=True)
     # Without this, a "python3" kernel that the user installed elsewhere could take the stage.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
@@ -83,15 +56,16 @@ def _execute(source: Path, executed: Path, values: dict[str, Any]) -> None:
             nbformat.write(_tidy(nbformat.read(executed, as_version=4)), executed)
 
 
-def _typed(source: Path, parameters: Mapping[str, str]) -> dict[str, Any]:
+def _typed(source: Path, parameters: Mapping[str, str], *, strict: bool) -> dict[str, Any]:
     """Refuse what papermill only warns of, and read "false" as False where text is not meant."""
     declared = papermill.inspect_notebook(source) if parameters else {}
     values = {}
     for name, text in parameters.items():
-        if name not in declared:
+        if name in declared:
+            is_text = declared[name]["default"].startswith(('"', "'"))
+            values[name] = text if is_text else YAML(typ="safe", pure=True).load(text)
+        elif strict:
             raise InputError(f'{source} has no parameter "{name}". {suggest(name, declared)}')
-        is_text = declared[name]["default"].startswith(('"', "'"))
-        values[name] = text if is_text else YAML(typ="safe", pure=True).load(text)
     return values
 
 

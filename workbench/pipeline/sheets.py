@@ -4,7 +4,7 @@ from pathlib import Path
 
 from workbench.errors import InputError, suggest
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import Study
+from workbench.pipeline.study import Study
 from workbench.rating.assignment import assign, read_raters
 from workbench.rating.judge_prompts import by_name
 from workbench.rating.rounds import read_keys, write_round
@@ -20,7 +20,7 @@ def hand_out(
     only: list[str],
     study: str = "equitymedqa",
 ) -> str:
-    if params.is_experiment(study):
+    if study in params.experiments:
         answers = params.experiment(study).answers.values()
         wanted = [each.rubric for each in answers if each.rubric and each.rubric.ratings]
         if len(folders := {str(rating.ratings) for rating in wanted}) != 1:
@@ -28,10 +28,10 @@ def hand_out(
                 f"params.yaml, {study}: give every `rubric` for people the same `ratings` folder."
             )
         rubrics, folder = by_name(rating.path for rating in wanted), Path(*folders)
-        items = Study(study).load("answers/items")
+        items = Study(study, params).load("answers/items")
     else:
         rubrics, folder = by_name(params.equitymedqa.rubrics), Path(params.equitymedqa.ratings)
-        items = Study(study).load("items")
+        items = Study(study, params).load("items")
     if (rubric := min(set(only) - set(rubrics), default=None)) is not None:
         raise InputError(f'"{rubric}" is not a rubric of {study}. {suggest(rubric, rubrics)}')
     items = items[items["rubric"].isin(only or list(rubrics))]

@@ -9,9 +9,8 @@ import pygit2
 from ruamel.yaml import YAML
 
 from workbench.errors import InputError, suggest
-from workbench.pipeline.params import ENGINE
 from workbench.resources import template
-from workbench.studies.blocks import FOLLOWS, TRANSLATED
+from workbench.studies.blocks import FOLLOWS
 
 # pyproject.toml packs the same list into the wheel.
 PARTS = (
@@ -20,12 +19,6 @@ PARTS = (
 )
 _SCHEMA = "# yaml-language-server: $schema=docs/params.schema.json\n"
 FIRST = "first"  # the example that a new project starts from
-
-
-def older_stages(folder: Path) -> list[str]:
-    """Folders of an earlier release, whose stages make the same files as those of experiments."""
-    names = [f"notebooks/{study}" for study in TRANSLATED]
-    return [name for name in names if (folder / name / "dvc.yaml").is_file()]
 
 
 def examples() -> dict[str, Path]:
@@ -76,8 +69,6 @@ def init_project(
         and file.name != "dvc.lock"
         and ".ipynb_checkpoints" not in file.relative_to(root).parts
     ]
-    if older_stages(folder):
-        files = [file for file in files if file != ENGINE / "dvc.yaml"]
     added, kept = [], []
     try:
         for file in files:

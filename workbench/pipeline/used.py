@@ -6,17 +6,17 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 
+from workbench.pipeline.layout import PROCESSED
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import PROCESSED
 
 FOLDER = PROCESSED / "used"
 
 
 def reply_tables(params: Params, study: str) -> list[Path]:
-    """The study's tables of replies: `<model>.parquet`, in folders whose names end in "replies"."""
+    """The study's tables of replies: `<model>.parquet`, for each step."""
     return [
         path
-        for path in sorted((PROCESSED / study).glob("*replies/*.parquet"))
+        for path in sorted((PROCESSED / study).glob("replies/**/*.parquet"))
         # A model that was taken out of params.yaml leaves its table behind.
         if path.stem in params.models and "reply_key" in pq.read_schema(path).names
     ]

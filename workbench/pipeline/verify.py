@@ -17,10 +17,10 @@ from workbench.errors import InputError, RunError
 from workbench.models.archive import import_archive
 from workbench.models.project_archive import ARCHIVE
 from workbench.pipeline.comparing import differences
+from workbench.pipeline.layout import RESULTS
 from workbench.pipeline.manifest import make_manifest
 from workbench.pipeline.mirror import mirror_project
 from workbench.pipeline.params import Params
-from workbench.pipeline.project import RESULTS
 from workbench.pipeline.publish import publish_all, publish_study
 
 _PUBLISHED = (

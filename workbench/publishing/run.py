@@ -20,7 +20,7 @@ class Run:
 
     def models_in(self, study: str) -> list[str]:
         """The keys of the models that answered in a study."""
-        tables = (self.processed / study).glob("*replies/*.parquet")
+        tables = (self.processed / study).glob("replies/**/*.parquet")
         answered = {path.stem for path in tables if pq.read_metadata(path).num_rows}
         return [key for key in self.manifest["models"] if key in answered]
 

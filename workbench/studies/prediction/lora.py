@@ -16,7 +16,6 @@ from workbench.models.model import Model
 from workbench.models.project_archive import store_with_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
-from workbench.models.watching import is_rehearsal
 from workbench.studies.prediction.prompts import plain_prompts
 from workbench.studies.prediction.settings import Lora, Prediction
 
@@ -70,8 +69,6 @@ def adapters(
     `examples` is from `load_examples`, `model` is a `wb.Model`, `settings` is `params.prediction`
     and `seed` is `params.seed`. Their folders go under `root`.
     """
-    if is_rehearsal():  # a plan trains nothing, and these replies cost nothing
-        return
     base = replace(model, scheduler=None)
     for name in settings.tasks_of(settings.lora) if model.is_local and not model.adapter else ():
         train = examples.query("task == @name and split == 'train'").iloc[

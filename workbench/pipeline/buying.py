@@ -1,0 +1,69 @@
+"""Ask a study's steps through the store, saying before each round what it will buy and why."""
+
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from workbench.experiment.rounds import main_rows
+from workbench.experiment.steps import Gathered, Step, run_steps
+from workbench.models.asking import ask_after, require_complete
+from workbench.models.lookup import Call
+from workbench.models.outside import read_replies
+from workbench.models.planning import plan_of
+from workbench.pipeline.asked import Record
+from workbench.pipeline.changes import in_words, why_bought, why_dropped
+from workbench.pipeline.layout import RESULTS
+from workbench.pipeline.params import Params
+
+
+@dataclass
+class Buyer:
+    params: Params
+    study: str
+
+    def __post_init__(self) -> None:
+        self.record = Record(RESULTS / self.study)
+
+    def run(self, steps: Iterable[Step], gathered: Gathered) -> Gathered:
+        return run_steps(steps, gathered, self._answer, self._models)
+
+    def keep_record(self, results: Path) -> None:
+        self.record.write(results)
+
+    def ask(self, step: Step, key: str, prompts: pd.DataFrame) -> pd.DataFrame:
+        entry, replay = self.params.entry(key), self.params.replay
+        replay = replay or (step.prepare is not None and not step.prepare())
+        model, repeats = step.model or entry.model, step.repeats or entry.repeats
+        replies = ask_after(partial(self._tell, key), prompts, model, None, repeats, replay=replay)
+        require_complete(replies)
+        return replies
+
+    def _models(self, step: Step) -> list[str]:
+        keys = self.params.models_for(self.study) if step.models is None else step.models
+        return [key for key in keys if step.can_be_given or not self.params.entry(key).replies]
+
+    def _answer(self, step: Step, key: str, prompts: pd.DataFrame) -> pd.DataFrame:
+        if path := self.params.entry(key).replies:
+            return read_replies(path, main_rows(prompts))
+        return self.ask(step, key, prompts)
+
+    def _tell(self, key: str, call: Call) -> None:
+        (now, last), work = self.record.add(key, call), plan_of(call)
+        dropped = why_dropped(now, last)
+        verb = "ask for" if call.model.is_local else "buy"
+        price = f", for about ${work.cost:,.2f}" if work.cost else ""
+        lines = [
+            f"{self.study}, {key}: will {verb} {work.to_ask:,} replies{price}; "
+            f"{work.stored:,} are stored.",
+            *in_words(why_bought(now, last, call.lookup.missing)),
+        ]
+        if last and (dropped or work.to_ask):
+            stay = " (they stay in the store)" if dropped else ""
+            lines += [f"It will drop {dropped.total():,} that the last run used{stay}."]
+            lines += in_words(dropped)
+        # A line that starts with "\r" reaches the console, but not the executed notebook.
+        print("".join(f"\r{line}\n" for line in lines), end="", file=sys.stderr, flush=True)

@@ -1,0 +1,120 @@
+"""Count what each study's steps would ask, with nothing asked, trained or written."""
+
+import tempfile
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from shutil import copytree
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import DownloadError, InputError
+from workbench.experiment.experiment import Experiment
+from workbench.experiment.steps import REPLIES, Gathered, Step
+from workbench.models.planning import Plan, look_ahead, plan_of
+from workbench.models.project_archive import store_with_archive
+from workbench.models.stand_ins import stored_or_stand_ins
+from workbench.models.store import Store
+from workbench.pipeline.buying import Buyer
+from workbench.pipeline.changes import why_bought, why_dropped
+from workbench.pipeline.fingerprints import declarations
+from workbench.pipeline.layout import ASSIGNMENTS, NOTEBOOKS, STEPS
+from workbench.pipeline.params import Params
+from workbench.pipeline.study import Study
+
+
+@dataclass(frozen=True)
+class Counted:
+    """One round of one model, without the requests that an earlier round shares."""
+
+    study: str
+    step: str
+    key: str
+    work: Plan
+    is_estimate: bool  # its prompts may hold stand-ins for replies not yet asked
+    has_last_run: bool
+    bought: Counter[str]
+    dropped: Counter[str]
+
+
+@dataclass
+class Count:
+    rounds: list[Counted] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)  # a sentence for whatever was not counted
+    experiments: dict[str, Experiment] = field(default_factory=dict)
+    seen: set[bytes] = field(default_factory=set)
+
+
+@dataclass
+class _Counter(Buyer):
+    count: Count
+    store: Store
+    guessed: set[str] = field(default_factory=set)  # the models whose replies were stood in for
+
+    def ask(self, step: Step, key: str, prompts: pd.DataFrame) -> pd.DataFrame:
+        entry, seen = self.params.entry(key), self.count.seen
+        call = look_ahead(prompts, entry.model, self.store, step.repeats or entry.repeats)
+        (now, last), keys = self.record.add(key, call), call.lookup.keys.tolist()
+        new = np.fromiter((each not in seen for each in keys), bool, len(keys))
+        seen.update(keys)
+        work = plan_of(call, among=new, spent=self.store.spent(call.lookup.settings))
+        bought = why_bought(now, last, np.flatnonzero(new & (call.lookup.ids == 0)))
+        is_estimate = key in self.guessed or (step.models is not None and bool(self.guessed))
+        changes = (last is not None, bought, why_dropped(now, last))
+        self.count.rounds.append(Counted(self.study, step.name, key, work, is_estimate, *changes))
+        if not call.lookup.ids.all():
+            self.guessed.add(key)
+        return stored_or_stand_ins(call, self.store)
+
+
+def count_requests(params: Params) -> Count:
+    count = Count()
+    with (
+        store_with_archive() as path,
+        Store(path) as store,
+        tempfile.TemporaryDirectory() as assignments,
+        warnings.catch_warnings(action="ignore"),
+    ):
+        if ASSIGNMENTS.is_dir():
+            copytree(ASSIGNMENTS, assignments, dirs_exist_ok=True)
+        params.keep_assignments_in(Path(assignments))
+        for name in params.studies:
+            try:
+                steps, gathered = _steps(params, name, count)
+                # An adapter may not exist yet, and it runs on this machine at no cost.
+                _Counter(params, name, count, store).run(
+                    [step for step in steps if not step.model], gathered
+                )
+            except DownloadError as error:
+                count.gaps.append(f"The study {name} is not counted, for want of its data. {error}")
+    return count
+
+
+def _steps(params: Params, name: str, count: Count) -> tuple[list[Step], Gathered]:
+    """A plan runs no notebook, so it says where one of the project's own could ask otherwise."""
+    experiment, gathered = params.experiment_of(name), Gathered()
+    build, ask = (NOTEBOOKS / name / STEPS[step] for step in ("build", "ask"))
+    if ask.is_file():
+        count.gaps.append(f"Any step that {ask.as_posix()} adds is not counted.")
+    if experiment and experiment.declared.replies:
+        if steps := experiment.steps():
+            gathered.add(REPLIES, "", experiment.replies())
+        return steps, gathered
+    if experiment:
+        count.experiments[name], prompts = experiment, experiment.prompts()
+    elif not build.is_file():
+        return [], gathered
+    else:
+        try:
+            prompts = Study(name, params, Path(), declarations(params, name)).load("prompts")
+        except InputError:
+            count.gaps.append(
+                f"The study {name} is not counted, since its own notebook makes its prompts. Run "
+                f"`dvc repro build@{name}`, which asks nothing, and plan again."
+            )
+            return [], gathered
+        count.gaps.append(f"The study {name} is counted from its last `dvc repro build@{name}`.")
+    first = Step(REPLIES, lambda *_: [prompts], can_be_given=True)
+    return [first, *(experiment.steps() if experiment else ())], gathered

@@ -1,0 +1,45 @@
+"""Where things are in a project, and which notebook runs each step of a study."""
+
+import os
+from pathlib import Path
+
+from workbench.errors import InputError
+from workbench.resources import template
+
+ASSIGNMENTS = Path("data/assignments")
+NOTEBOOKS = Path("notebooks")
+PROCESSED = Path("data/processed")
+RESULTS = Path("results")
+SCRATCH = Path("scratch")  # where a notebook that is run by hand writes
+STAGE = "WORKBENCH_STAGE"  # tells a kernel that it is not run by hand
+
+STEPS = {
+    "build": "1_build.ipynb",
+    "ask": "2_ask.ipynb",
+    "analyze": "3_analyze.ipynb",
+    "report": "4_report.ipynb",
+}
+# The step that fills each folder of a study's tables. Any other table counts as the build's.
+FOLDERS = {"design": "build", "replies": "ask", "answers": "ask", "tables": "analyze"}
+
+
+def enter_project() -> None:
+    """Change to the nearest folder that has a params.yaml, whose paths are relative to it."""
+    here = Path.cwd()
+    for folder in (here, *here.parents):
+        if (folder / "params.yaml").is_file():
+            os.chdir(folder)
+            return
+    raise InputError(
+        f"{here}: there is no params.yaml here or above. Change to a project's folder."
+    )
+
+
+def own_notebook(study: str, step: str) -> Path | None:
+    """The notebook that takes the shared one's place: the project's, or else a built-in study's."""
+    inside = NOTEBOOKS / study / STEPS[step]
+    return next(filter(Path.is_file, [inside, template() / inside]), None)
+
+
+def notebook_of(study: str, step: str) -> Path:
+    return own_notebook(study, step) or NOTEBOOKS / STEPS[step]
