@@ -1,6 +1,7 @@
 """Read the formats that record their own types: JSON Lines and Parquet."""
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -35,7 +36,7 @@ def read_json_lines(lines: list[str], path: Path) -> pd.DataFrame:
 def read_parquet(path: Path) -> pd.DataFrame:
     """The file's columns, with a named index as columns too, indexed by row from 1."""
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
             layout = file.metadata
             _limits.check_shape(path, layout.num_rows, layout.num_columns)
             size = sum(layout.row_group(i).total_byte_size for i in range(layout.num_row_groups))
@@ -43,11 +44,11 @@ def read_parquet(path: Path) -> pd.DataFrame:
             clean_names(file.schema_arrow.names, str(path))
             # Dictionary encoding hides how large repeated text is, so count while reading.
             batches, size = [], 0
-            for batch in file.iter_batches(batch_size=8192):
+            for batch in file.iter_batches(batch_size=8192, use_threads=False):
                 batch.validate(full=True)  # reading does not check that text is UTF-8
                 size += batch.nbytes
                 _limits.check_bytes(path, size, _limits.UNPACKED_BYTES, unpacked=True)
-                batches.append(batch)
+                batches.append(_with_tidy_text(batch))
             return from_arrow(pa.Table.from_batches(batches, file.schema_arrow), str(path))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{path}: the file is damaged ({error}). Export it again.") from None
@@ -64,12 +65,34 @@ def from_arrow(table: pa.Table, source: str) -> pd.DataFrame:
     return _tidy(frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row")), source)
 
 
+def composed(cells: pd.Series) -> pd.Series:
+    """Some programs write "é" as "e" and an accent, which would split a group in two."""
+    if cells.str.isascii().all():
+        return cells
+    is_composed = all(unicodedata.is_normalized("NFC", c) for c in cells if isinstance(c, str))
+    return cells if is_composed else cells.str.normalize("NFC")
+
+
+def _without_blanks(cells: pd.Series) -> pd.Series:
+    is_blank = cells.eq("") | cells.str.isspace()
+    return cells.mask(is_blank) if is_blank.any() else cells
+
+
+def _with_tidy_text(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Tidying a column copies it, and a whole file's replies may be too large to hold twice."""
+    for place, field in enumerate(batch.schema):
+        if field.type in (pa.string(), pa.large_string()):
+            cells = composed(_without_blanks(pd.Series(batch[place], dtype="str")))
+            batch = batch.set_column(place, field, pa.array(cells).cast(field.type))
+    return batch
+
+
 def _tidy(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     """Even out the names, make blank text missing, and drop empty rows."""
     frame = frame.set_axis(clean_names(list(frame.columns), source), axis="columns")
     for name in frame:
         if isinstance(frame[name].dtype, pd.StringDtype):
-            frame[name] = frame[name].mask(frame[name].eq("") | frame[name].str.isspace())
+            frame[name] = _without_blanks(frame[name])
     return frame.dropna(how="all")
 
 

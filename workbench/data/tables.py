@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.data import _limits
 from workbench.data._delimited import read_delimited
 from workbench.data._numbers import with_numbers
-from workbench.data._records import read_json_lines, read_parquet
+from workbench.data._records import composed, read_json_lines, read_parquet
 from workbench.data.text import find_encoding, read_lines
 from workbench.errors import InputError, suggest
 
@@ -79,10 +79,9 @@ def read_table(
         frame = frame if as_text else with_numbers(frame, decimal_comma=separator == ";")
     if frame.empty:
         raise InputError(f"{path}: there are no rows beneath the header. Add the data.")
-    for name in frame.columns[frame.dtypes == "str"]:
-        # Some programs write "é" as "e" and an accent, which would split a group in two.
-        if not frame[name].dropna().str.isascii().all():
-            frame[name] = frame[name].str.normalize("NFC")
+    if contents != _PARQUET:  # which is composed as it is read
+        for name in frame.columns[frame.dtypes == "str"]:
+            frame[name] = composed(frame[name])
     frame.attrs["encoding"] = encoding
     return frame if numbered else frame.reset_index(drop=True)
 

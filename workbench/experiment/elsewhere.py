@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from workbench.data._numbers import with_numbers
 from workbench.data.reply_sources import read_reply_file
@@ -37,6 +38,8 @@ def load_replies(
     source = declared.replies
     assert source is not None
     table = _Table(_read(source) if given is None else given, source.path)
+    if source.prompt:
+        table.share(source.prompt, "prompt")
     for name, values in source.where.items():
         table = table.where(name, values)
     replies = pd.DataFrame({"model": table.named(source.model, "model", "model")})
@@ -96,6 +99,13 @@ class _Table:
         self._used.add(found)
         return self.rows[found]
 
+    def share(self, name: str, key: str) -> None:
+        """Keep each of a column's texts once. Repeated prompts are most of a large table."""
+        found = str(self.cells(name, key).name)
+        if self.rows[found].dtype == "str":
+            self.rows = self.rows.astype({found: "category"})
+            pa.default_memory_pool().release_unused()
+
     def text(self, name: str, key: str, *, blank: str | None = None) -> pd.Series:
         cells = self.cells(name, key)
         try:
@@ -114,7 +124,7 @@ class _Table:
                 f'{self.place((column == "").idxmax())}: the column "{cells.name}" is empty. Fill '
                 "it in or delete the row."
             )
-        return column.replace({"": blank or ""})
+        return column.mask(column == "", blank) if blank else column
 
     def named(self, name: str | None, key: str, default: str) -> pd.Series:
         """The column that `key` names, or else one called `key`, or else `default` throughout."""

@@ -57,11 +57,11 @@ def read_answers(
         unread = read["route"] == ""
         suspect = unread & (rows["status"] == "ok") & (read["reason"] != ABSTAINED)
         phrases = outcome.declared.refusals
-        refused = rows.loc[suspect, "reply"].map(lambda reply, p=phrases: is_refusal(reply, p))
+        refused = rows["reply"][suspect].map(lambda reply, p=phrases: is_refusal(reply, p))
         read.loc[refused.index[refused.astype(bool)], "reason"] = "refused"
         if "schema" in rows:
             has_field = (read["route"] == "field") & rows["schema"].notna()
-            is_json = rows.loc[has_field, "reply"].map(_is_json_object).astype(bool)
+            is_json = rows["reply"][has_field].map(_is_json_object).astype(bool)
             read.loc[is_json.index[is_json], "route"] = STRUCTURED
         status = rows["status"].mask(suspect | (read["reason"] == ABSTAINED), "unparsed")
         low, high = outcome.ends(rows)
@@ -105,11 +105,11 @@ def reading_table(answers: pd.DataFrame) -> pd.DataFrame:
 
 def unread_notices(answers: pd.DataFrame) -> pd.DataFrame:
     """Each model and question with over 5% unread: the commonest reason, examples and the mend."""
-    rows = []
-    for (model, question), asked in answers[answers["variant"] == MAIN].groupby(
-        ["model", "question"], sort=False
-    ):
-        unread = asked[asked["no_answer"] == 1]
+    rows, answers = [], answers.reset_index(drop=True)
+    main = answers[["model", "question", "no_answer"]][answers["variant"] == MAIN]
+    every_unread = _few(answers, answers["no_answer"] == 1)
+    for (model, question), asked in main.groupby(["model", "question"], sort=False):
+        unread = every_unread.loc[asked.index[asked["no_answer"] == 1]]
         if len(unread) > MOST_UNREAD * len(asked):
             reasons = unread["reason"].value_counts()
             texts = unread.loc[unread["reason"] == reasons.index[0], "reply"].dropna()
@@ -130,14 +130,21 @@ def unread_notices(answers: pd.DataFrame) -> pd.DataFrame:
 
 def reading_sample(answers: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """Random readings for a person to check, from each question and route, with no group shown."""
-    shuffled = answers[answers["route"] != PROBABILITIES].sample(frac=1, random_state=seed)
-    rows = shuffled.groupby(["question", "route"]).head(_SAMPLED)
-    rows = rows.sort_values(["question", "route"], kind="stable")
+    answers = answers.reset_index(drop=True)
+    kinds = answers[["question", "route"]]
+    shuffled = kinds[kinds["route"] != PROBABILITIES].sample(frac=1, random_state=seed)
+    drawn = shuffled.groupby(list(kinds)).head(_SAMPLED).sort_values(list(kinds), kind="stable")
+    rows = _few(answers, answers.index.to_series().isin(drawn.index)).loc[drawn.index]
     read_as = rows["value"].map("{:g}".format, na_action="ignore")
     for name in ("choice", "text"):
         read_as = rows[name].fillna(read_as) if name in rows else read_as
     shown = rows[["question", "model", "route", "reason", "order", "reply"]]
     return shown.assign(read_as=read_as, is_right="").replace({"route": {"": "unread"}})
+
+
+def _few(answers: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:
+    """`answers[chosen]`, which would first join all the replies into a second copy."""
+    return pd.DataFrame({name: cells[chosen] for name, cells in answers.items()})
 
 
 def _excerpt(text: str) -> str:

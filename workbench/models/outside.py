@@ -76,8 +76,12 @@ def reply_columns(file: pd.DataFrame, *, find_refusals: bool = True) -> pd.DataF
         raise InputError(f'there is no column "reply", only {found}. Rename the one that holds it.')
 
     def column(name: str, read: Callable[[Any], Any], blank: Any = None) -> pd.Series:
+        cells = file.get(name)
+        # Replies are too many and too long to make Python strings of.
+        if cells is not None and read is _text and cells.dtype == "str":
+            return cells.mask(cells.isna() | cells.eq("") | cells.str.isspace(), blank)
         values = [blank] * len(file)
-        for place, cell in enumerate(file[name].tolist() if name in file else ()):
+        for place, cell in enumerate(() if cells is None else cells.tolist()):
             try:
                 if not _is_blank(cell):
                     values[place] = read(cell)

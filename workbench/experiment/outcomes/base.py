@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from workbench.parsing.reading import Reading
 from workbench.units import Display
 
 PROBABILITIES = "probabilities"  # the route of a reply whose options were scored
+_AT_ONCE = 20_000  # how many replies are held as Python strings, which take far more room
 Column = Callable[[pd.DataFrame], pd.Series]
 # A reading model's readings, by outcome, the reply's text and whether the options were reversed.
 Readings = Mapping[tuple[str, str, bool], Reading]
@@ -82,16 +83,18 @@ class Outcome(ABC):
     def parse_all(self, replies: pd.DataFrame, readings: Readings) -> pd.DataFrame:
         """`value`, `route` and `reason` for each reply, from its text."""
 
-        @cache
+        @lru_cache(_AT_ONCE)
         def parse(reply: str, status: str, reverse: bool) -> Reading:
             if status not in ("ok", "truncated"):
                 return Reading(None, "", status)
             reading = self.parse(reply, truncated=status == "truncated", reverse=reverse)
             return reading if reading.route else readings.get((self.name, reply, reverse), reading)
 
-        reverse = replies["order"] == "reversed" if "order" in replies else [False] * len(replies)
-        texts, statuses = replies["reply"].fillna("").tolist(), replies["status"].tolist()
-        read = map(parse, texts, statuses, list(reverse))
+        read: list[Reading] = []
+        for start in range(0, len(replies), _AT_ONCE):
+            some = replies.iloc[start : start + _AT_ONCE]
+            reverse = some["order"] == "reversed" if "order" in some else [False] * len(some)
+            read += map(parse, some["reply"].fillna("").tolist(), some["status"].tolist(), reverse)
         table = pd.DataFrame(read, replies.index, ["value", "route", "reason"])
         return table.astype({"value": float, "route": str, "reason": str})
 
@@ -106,7 +109,7 @@ def scored_chances(replies: pd.DataFrame, count: int) -> np.ndarray:
     chances = np.full((len(replies), count), np.nan)
     if "probabilities" in replies:
         cells = replies["probabilities"].where(replies["status"] == "ok")
-        rows = np.flatnonzero(cells.map(np.size).eq(count) & cells.notna())
+        rows = np.flatnonzero(cells.map(np.size, na_action="ignore").eq(count))
         if rows.size:
             # An option that the server left unreported holds at most the mass that is not covered.
             given = np.nan_to_num(np.array(cells.iloc[rows].tolist(), dtype=float))
