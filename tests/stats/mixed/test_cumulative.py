@@ -81,7 +81,6 @@ def test_the_score_test_of_proportional_odds_is_near_the_likelihood_ratio(study)
 
 @pytest.mark.parametrize("family", ["binomial", "cumulative"])
 def test_an_explicit_quadrature_is_obeyed_and_the_default_says_when_it_adapts(study, family):
-    pytest.importorskip("glmm")
     data = study(clusters=40, cases=1, repeats=1, case_sd=4.5)
     fits = {n: fit("yes ~ race + (1 | case)", data, family, quadrature=n) for n in (1, 5, 25, None)}
     assert "Laplace" in fits[1].diagnostics["method"]

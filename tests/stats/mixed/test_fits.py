@@ -73,11 +73,8 @@ def test_the_two_linear_engines_agree(random, monkeypatch):
     pd.testing.assert_frame_equal(first.variances, second.variances, rtol=5e-3, atol=1e-4)
 
 
-def test_binomial_without_glmm_says_so_unless_it_has_no_random_term(monkeypatch):
-    monkeypatch.setattr(_glmm, "installed", lambda: False)
+def test_without_random_terms_the_odds_ratio_is_that_of_the_two_by_two_table():
     data = audit()
-    with pytest.raises(InputError, match="pip install glmm"):
-        fit("yes ~ group + (1 | case)", data, "binomial")
     counts = pd.crosstab(data.group, data.yes).loc[["Black", "control"]].iloc[:, ::-1]
     expected = sm.stats.Table2x2(counts.to_numpy())
     row = rows("yes ~ group", data, "binomial").loc["groupBlack"]
@@ -86,7 +83,6 @@ def test_binomial_without_glmm_says_so_unless_it_has_no_random_term(monkeypatch)
     )
 
 
-@needs_glmm
 def test_planted_odds_ratio_from_rows_or_from_counts():
     data = audit(cases=150, repeats=4, effect=np.log(2))
     table = rows("yes ~ group + (1 | case)", data, "binomial")
@@ -97,7 +93,6 @@ def test_planted_odds_ratio_from_rows_or_from_counts():
     np.testing.assert_allclose(counted[["estimate", "se"]], table[["estimate", "se"]], atol=1e-4)
 
 
-@needs_glmm
 def test_ordinal_finds_the_planted_shift_at_each_cutoff():
     data = audit(cases=300, effect=1)
     names = ["none", "tests", "imaging", "MRI"]
@@ -112,7 +107,6 @@ def test_ordinal_finds_the_planted_shift_at_each_cutoff():
     assert black.estimate.iloc[1] == pytest.approx(middle.estimate.groupBlack, abs=1e-4)
 
 
-@needs_glmm
 def test_binomial_double_bar_is_widened_in_the_open():
     data = audit(repeats=3)
     table = rows("yes ~ group + x + (x || case)", data, "binomial")
@@ -120,7 +114,6 @@ def test_binomial_double_bar_is_widened_in_the_open():
     assert table.estimate.equals(rows("yes ~ group + x + (x | case)", data, "binomial").estimate)
 
 
-@needs_glmm
 def test_repeats_under_a_case_intercept_are_flagged_and_the_mend_holds_the_level():
     naive = mended = 0
     for seed in range(40):
@@ -133,7 +126,7 @@ def test_repeats_under_a_case_intercept_are_flagged_and_the_mend_holds_the_level
     assert mended <= 9 < naive  # Of 80 true nulls.
 
 
-@pytest.mark.parametrize("family", ["gaussian", pytest.param("binomial", marks=needs_glmm)])
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
 def test_row_order_changes_nothing(family):
     data = audit(repeats=2)
     formula = "yes ~ group + scale(x) + (1 | case/group)"
@@ -141,7 +134,6 @@ def test_row_order_changes_nothing(family):
     assert fit(formula, data, family).table.equals(fit(formula, shuffled, family).table)
 
 
-@needs_glmm
 def test_a_group_with_no_events_gets_no_number_and_spoils_no_other():
     data = audit()
     data.loc[data.group == "Black", "yes"] = False
@@ -169,7 +161,6 @@ def test_other_kinds_of_separation(kind):
     assert table.note.str.contains("Separation").equals(table.estimate.isna())
 
 
-@needs_glmm
 def test_cases_that_hardly_ever_flip_fall_back_to_clustered_errors():
     data = audit(cases=40).query("group != 'female'")
     data["yes"] = (data.case < np.where(data.group == "Black", 22, 20)).astype(int)

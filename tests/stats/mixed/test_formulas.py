@@ -1,4 +1,6 @@
 import contextlib
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -8,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workbench.errors import InputError
-from workbench.stats.mixed import fit
+from workbench.stats.mixed import fit, read_formula
 
 RNG = np.random.default_rng(0)
 DATA = pd.DataFrame(
@@ -34,6 +36,8 @@ DATA = pd.DataFrame(
         ("a:b - 1", None),
         ("-1 + x", "0 + x"),
         ("a * b * x - a:b:x", None),
+        ("a * b - b:a", "a + b"),
+        ("I(2^x^0.5 / 1e3)", "I(2**x**0.5 / 1e3)"),
         ("(a + b + x)^2", "(a + b + x)**2"),
         ("log(x) + I(x^2)", "np.log(x) + I(x**2)"),
         ("I(-x^2 / 2 + 1)", "I(-x**2 / 2 + 1)"),
@@ -91,6 +95,12 @@ def test_three_ways_to_choose_the_reference_level():
         ("y ~ x + (1 | g", {}, "close every bracket"),
         ("y ~ x + 1 | g", {}, "brackets of its own"),
         ("y ~ case id", {}, "backticks"),
+        ("y ~ `case id", {}, '"`" at character 5 is out of place'),
+        ("y ~ a b", {}, '"b" at character 7 is out of place'),
+        ("y ~ a) + b", {}, "out of place"),
+        ("y ~ a ~ b", {}, "more than one"),
+        ("y ~ log()", {}, "is empty"),
+        ("y ~ cbind(x, k)", {}, "cannot stand there"),
         ("y ~ X", {}, 'Did you mean "x"'),
         ("y ~ x^2", {}, r"I\(...\)"),
         ("y ~ y + x", {}, "both sides"),
@@ -115,12 +125,69 @@ def test_refusals_say_how_to_mend(formula, options, words):
         fit(formula, DATA, **options)
 
 
-def test_a_formula_is_never_run_as_code(tmp_path):
-    path = tmp_path / "written"
-    for term in [f"open('{path}', 'w')", f"I(open('{path}', 'w'))", "x.sum()", "{x + 1}", "x[0]"]:
-        with pytest.raises(InputError):
-            fit(f"y ~ {term}", DATA)
-    assert not path.exists()
+def test_names_and_texts_that_are_special_to_python_are_plain_here():
+    odd = DATA.assign(a=DATA.a.replace("q", "Crohn's"), _x=DATA.x, **{"None": DATA.b})
+    table = fit("""y ~ I(a == "Crohn's") + _x + None""", odd).table
+    assert list(table.term[1:]) == ["""I(a == "Crohn's")TRUE""", "_x", "Nonev"]
+    np.testing.assert_allclose(table.p, fit("y ~ I(a == 'q') + x + b", DATA).table.p)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "open('{}', 'w')",
+        "I(open('{}', 'w'))",
+        "np.save('{}', x)",
+        "pd.DataFrame.to_csv(x, '{}')",
+        "x.to_csv('{}')",
+        "log(x).to_csv('{}')",
+        "I(x)('{}')",
+        "(open)('{}', 'w')",
+        "`open`('{}', 'w')",
+        "relevel(a, ref = open('{}', 'w'))",
+        "(1 | open('{}', 'w'))",
+        "cluster(open('{}', 'w'))",
+        "{{open('{}', 'w')}}",
+        "eval(\"open('{}', 'w')\")",
+        "__import__('os').mkdir('{}')",
+        "x[open('{}', 'w')]",
+        "x; open('{}', 'w')",
+        "{{x + 1}}",
+        "a['p']",
+        "(" * 200 + "x" + ")" * 200,
+        "*".join("abcdefghijklmnopqrstuvwx"),
+    ],
+    ids=lambda term: term[:30],
+)
+def test_a_hostile_formula_is_refused_on_reading_and_never_run(term, tmp_path):
+    formula = f"y ~ {term.format(tmp_path.as_posix() + '/written')}"
+    with pytest.raises(InputError):
+        read_formula(formula)
+    with pytest.raises(InputError):
+        fit(formula, DATA)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_name_is_a_column_and_never_one_of_pythons():
+    for name in ("RNG", "np.pi", "x.size", "__builtins__"):
+        with pytest.raises(InputError, match="not a column"):
+            fit(f"y ~ I(x + {name})", DATA)
+
+
+@given(st.text("xy~`'\"()[]{}|^*:=,.1e +-", max_size=12))
+def test_any_text_is_read_or_refused(text):
+    with contextlib.suppress(InputError):
+        assert "y" in read_formula(f"y ~ {text}").columns
+
+
+def test_a_clustered_fit_loads_no_slow_library():
+    code = (
+        "import sys, pandas as pd, workbench as wb\n"
+        "rows = pd.DataFrame({'y': [1, 3, 2, 5, 7, 8], 'a': ['p', 'q'] * 3, 'g': [*'uuvvww']})\n"
+        "wb.regression_table(wb.fit('y ~ a + cluster(g)', rows))\n"
+        "assert not {'statsmodels', 'scipy.stats', 'matplotlib'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 PIECES = ["a", "x", "k", "g", "0", "1", "2", "log(x)", "I(x > 2)", "(1|g)", "'p'", "(a+x)"]

@@ -46,7 +46,7 @@ def test_the_error_of_a_marginal_effect_counts_the_uncertain_variance(study):
     result = fit(
         "yes ~ race + (1 | case)", study(effect=2, case_sd=2), "cumulative", reference=WHITE
     )
-    solution = result.fitted.models[""].solution
+    solution = result.models[""].solution
     point = np.r_[solution.fitted.beta, solution.fitted.entries]
 
     def effect(threshold, _, black, sd):
@@ -134,7 +134,6 @@ def test_clustered_errors_follow_bell_and_mccaffreys_formulas(study):
 
 
 def test_an_ordinal_model_is_summarised_cut_off_by_cut_off(study):
-    pytest.importorskip("glmm")
     result = fit("level ~ race + (1 | case)", study(), "ordinal")
     middle = fit("I(level >= 2) ~ race + (1 | case)", study(), "binomial")
     for method in ("marginal_effects", "joint_tests"):

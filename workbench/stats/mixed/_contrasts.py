@@ -2,23 +2,18 @@
 
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workbench.stats.mixed._coding import Coding, Parts, term_label
 from workbench.stats.mixed._formula import Term
-from workbench.stats.mixed._inference import NO_ERROR, Inference, with_tests
+from workbench.stats.mixed._inference import NO_ERROR, Inference, Row, tested
 from workbench.stats.mixed._likelihood import Likelihood
 from workbench.stats.mixed._solution import Solution, moves
 
-EFFECT_COLUMNS = ["term", "factor", "level", "versus", "estimate", "se", "df"]
-_TEST_COLUMNS = ["term", "factor", "statistic", "df_numerator", "df", "p"]
 
-
-def main_effects(solution: Solution | None, coding: Coding) -> pd.DataFrame:
-    rows: list[dict[str, Any]] = []
+def main_effects(solution: Solution | None, coding: Coding) -> list[Row]:
+    rows: list[Row] = []
     for node in coding.variables():
         comparisons, contrasts = _comparisons((node,), coding)
         found = [{"term": node.label} | coding.describe(parts) for parts in comparisons]
@@ -30,11 +25,11 @@ def main_effects(solution: Solution | None, coding: Coding) -> pd.DataFrame:
                 obstacle = solution.obstacle(contrast[None])
                 row |= {"note": obstacle} if obstacle else {"estimate": value} | errors
         rows += found
-    return as_table(rows, EFFECT_COLUMNS)
+    return list(map(tested, rows))
 
 
-def joint_tests(solution: Solution | None, coding: Coding) -> pd.DataFrame:
-    rows: list[dict[str, Any]] = []
+def joint_tests(solution: Solution | None, coding: Coding) -> list[Row]:
+    rows: list[Row] = []
     for term in coding.terms():
         rows.append(row := _named(term, coding))
         if not solution or not solution.tested:
@@ -49,18 +44,18 @@ def joint_tests(solution: Solution | None, coding: Coding) -> pd.DataFrame:
         row |= _test(solution.inference, fitted, fitted @ solution.fitted.beta)
         if obstacle:
             row["note"] = f"Tests only {known.sum()} of {len(known)} comparisons. {obstacle}"
-    return as_table(rows, _TEST_COLUMNS)
+    return rows
 
 
-def proportional_odds(solution: Solution | None, coding: Coding) -> pd.DataFrame:
+def proportional_odds(solution: Solution | None, coding: Coding) -> list[Row]:
     """Score tests against a model in which the log odds ratios have a linear trend."""
     rows = [_named(term, coding) for term in coding.terms() if len(term) == 1]
     if not solution or not solution.tested:
-        return as_table(rows, _TEST_COLUMNS)
+        return rows
     design, fitted = solution.design, solution.fitted
     if design.thresholds < 2:
         note = "The outcome has two levels, so there is only one cut-off."
-        return as_table([row | {"note": note} for row in rows], _TEST_COLUMNS)
+        return [row | {"note": note} for row in rows]
     terms, p = np.array(design.terms), len(design.terms)
     trending = np.isin(terms, [row["term"] for row in rows])
     n = int(trending.sum())
@@ -79,20 +74,14 @@ def proportional_odds(solution: Solution | None, coding: Coding) -> pd.DataFrame
                 row["note"] = "The odds ratio differs between cut-offs: look at each cut-off too."
     except np.linalg.LinAlgError:
         rows = [row | {"note": "Some levels of the outcome are too rare to test."} for row in rows]
-    return as_table(rows, _TEST_COLUMNS)
+    return rows
 
 
-def as_table(rows: list[dict[str, Any]], columns: list[str]) -> pd.DataFrame:
-    table = pd.DataFrame(rows, columns=columns)
-    table = with_tests(table) if "estimate" in columns else table
-    return table.assign(note=pd.Series([row.get("note", "") for row in rows], dtype=str))
-
-
-def _named(term: Term, coding: Coding) -> dict[str, Any]:
+def _named(term: Term, coding: Coding) -> Row:
     return {"term": term_label(term), "factor": coding.describe(dict.fromkeys(term))["factor"]}
 
 
-def _test(inference: Inference, contrasts: np.ndarray, values: np.ndarray) -> dict[str, Any]:
+def _test(inference: Inference, contrasts: np.ndarray, values: np.ndarray) -> Row:
     result = inference.joint(contrasts, values)
     return {**result, "note": NO_ERROR if np.isnan(result["p"]) else ""}
 

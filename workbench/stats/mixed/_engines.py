@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError
 from workbench.stats.mixed import _glmm
 from workbench.stats.mixed._coding import INTERCEPT
-from workbench.stats.mixed._covariance import robust_linear
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
+from workbench.stats.mixed._inference import sandwich, summing_matrix
 from workbench.stats.mixed._linear import fit_linear
 from workbench.stats.mixed._logistic import fit_logistic
 from workbench.stats.mixed._plain import fit_plain
-from workbench.stats.mixed._random import factor_entries
+from workbench.stats.mixed._random import RandomEffects, factor_entries
 
 # SDs of the random part, in log odds. Beyond the first, most cases give one answer throughout and
 # the Laplace approximation inflates effects; beyond the second, so does quadrature.
@@ -40,8 +39,7 @@ def estimate(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | Non
 def _without_random_terms(design: Design, y: np.ndarray) -> Estimates:
     if y.ndim == 2 and (design.cluster or design.thresholds):
         return fit_logistic(design, y)
-    fitted = fit_plain(design, y)
-    return robust_linear(design, y, fitted) if design.cluster else fitted
+    return _clustered(design, y, fit_plain(design, y))
 
 
 def _linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
@@ -52,20 +50,29 @@ def _linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
     if not fitted.converged:
         why = "as happens when the outcome hardly varies within a case"
         return _fallback(design, y, f"The mixed model did not converge, {why}")
-    fitted.entries = factor_entries(fitted.covariances)
-    return robust_linear(design, y, fitted) if design.cluster else fitted
+    return _clustered(design, y, fitted)
+
+
+def _clustered(design: Design, y: np.ndarray, fitted: Estimates) -> Estimates:
+    """A linear fit, with cluster-robust errors in place of its own if the design has clusters."""
+    if not design.cluster:
+        return fitted
+    random, totals = RandomEffects(design.blocks, len(y)), summing_matrix(design.cluster.codes)
+    loadings = random.loadings(factor_entries(fitted.covariances))
+    weights = np.full(len(y), 1 / fitted.residual_variance)
+    # The fixed columns times the inverse of the outcome's covariance.
+    weighted = random.residuals(loadings, weights, design.x) * weights[:, None]
+    scores = totals @ (weighted * (y - design.x @ fitted.beta)[:, None])
+    information = np.stack([totals @ (weighted * column[:, None]) for column in design.x.T], axis=2)
+    inference = sandwich(scores, information, len(fitted.beta))
+    return replace(fitted, inference=inference, method=fitted.method.rpartition(", ")[0])
 
 
 def _logit(design: Design, y: np.ndarray, quadrature: int | None) -> Estimates:
     notes = []
-    engine = fit_logistic if design.cluster or design.thresholds else _glmm.fit_glmm
-    if engine is _glmm.fit_glmm and not _glmm.installed():
-        raise InputError(
-            "A binomial or ordinal model with random terms needs the glmm package, which is not "
-            "installed and has no build for Intel Macs or ARM Linux. Run `pip install glmm`, or "
-            'use family="cumulative", which is the same model when there are two levels.'
-        )
-    if engine is _glmm.fit_glmm and not _glmm.takes(design):
+    is_plain = not (design.cluster or design.thresholds)
+    engine = _glmm.fit_glmm if is_plain and _glmm.installed() else fit_logistic
+    if is_plain and not _glmm.takes(design):
         design = _glmm.widened(design)
         notes.append(
             "Binomial random slopes cannot be uncorrelated or stand alone, so each grouping was "
@@ -87,12 +94,10 @@ def _logit(design: Design, y: np.ndarray, quadrature: int | None) -> Estimates:
     sd = _latent_sd(fitted)
     if sd > (_QUADRATURE_LIMIT if fitted.nodes > 1 else _LAPLACE_LIMIT + (not single)):
         large = f"Cases differ so much (SD {sd:.1f} in log odds) that"
-        if engine is fit_logistic and _settled_within_cases(design, y, fitted):
+        if not is_plain and _settled_within_cases(design, y, fitted):
             notes.append(f"{large} variances and odds ratios between cases are rough.")
-            assert fitted.inference
             # Few cases inform such a fit, and by chance they can agree too well.
             fitted.inference = replace(fitted.inference, floor=True)
-            fitted.se = fitted.inference.errors(np.eye(len(fitted.se)))[0]
         elif quadrature:
             notes.append(f"{large} quadrature={quadrature} may inflate the odds ratios.")
         else:
@@ -138,7 +143,7 @@ def population_averaged(design: Design, y: np.ndarray) -> Estimates:
 def _fallback(design: Design, y: np.ndarray, reason: str) -> Estimates:
     fitted = population_averaged(design, y)
     if not fitted.converged:
-        fitted.beta = fitted.se = np.full(len(fitted.beta), np.nan)
+        fitted.beta = np.full(len(fitted.beta), np.nan)
         fitted.notes.append(f"{reason}, and a regression without random terms did not converge.")
         return fitted
     meaning = ", whose odds ratios are averages over cases" if y.ndim == 2 else ""

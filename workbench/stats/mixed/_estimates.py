@@ -11,15 +11,14 @@ from workbench.stats.mixed._inference import Inference
 
 @dataclass
 class Estimates:
-    """Fixed effects, with infinite `df` for a z test, and a covariance matrix for each block.
+    """Fixed effects, their errors, and a covariance matrix for each block.
 
     `blocks` are the random terms as fitted, and `entries` those of their Cholesky factor. They
     are `widely_spread` when a mean over them would rest mostly on their assumed normality.
     """
 
     beta: np.ndarray
-    se: np.ndarray
-    df: np.ndarray
+    inference: Inference
     method: str
     blocks: list[Block] = field(default_factory=list)
     covariances: list[np.ndarray] = field(default_factory=list)
@@ -31,7 +30,6 @@ class Estimates:
     nodes: int = 1
     widely_spread: bool = False
     entries: np.ndarray = field(default_factory=lambda: np.zeros(0))
-    inference: Inference | None = None
 
     def grouping_variances(self) -> dict[str, float]:
         """The variance that each grouping's random terms add to the average row."""

@@ -12,8 +12,8 @@ from workbench.errors import InputError, suggest
 from workbench.stats.mixed._coding import INTERCEPT
 from workbench.stats.mixed._design import Design, build_design
 from workbench.stats.mixed._formula import read_formula
-from workbench.stats.mixed._model import fit_outcome
-from workbench.stats.mixed._result import Fit, Fitted, gather
+from workbench.stats.mixed._model import Model, fit_outcome
+from workbench.stats.mixed._result import Fit
 from workbench.stats.mixed._syntax import Node
 from workbench.stats.mixed._variables import complete_rows, evaluate, level_name, numbers
 
@@ -97,8 +97,23 @@ def fit(
         cutoff: fit_outcome(design, y, reml=bool(reml), quadrature=quadrature and int(quadrature))
         for cutoff, y in outcomes.items()
     }
-    fitted = Fitted(models, coding, weights, scores)
-    return gather(formula, family, fitted, notes, n_given=len(data))
+    if family == "ordinal":
+        facts = _of_cutoffs(models)
+    else:
+        facts, notes = models[""].diagnostics, notes + models[""].notes
+    facts = facts | {"n_dropped": len(data) - facts["n_rows"], "reference": coding.references()}
+    return Fit(formula, family, tuple(notes), facts, models, coding, weights, scores)
+
+
+def _of_cutoffs(models: dict[str, Model]) -> dict[str, Any]:
+    each = {cutoff: model.diagnostics for cutoff, model in models.items()}
+    return max(each.values(), key=lambda facts: facts["n_rows"]) | {
+        "method": "a binomial model for each cumulative cut-off",
+        "converged": all(facts["converged"] for facts in each.values()),
+        "singular": any(facts["singular"] for facts in each.values()),
+        "log_likelihood": float("nan"),
+        "cutoffs": each,
+    }
 
 
 def _counts(outcome: Node, rows: pd.DataFrame) -> np.ndarray:

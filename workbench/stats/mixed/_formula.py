@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from workbench.errors import InputError
 from workbench.stats.mixed._syntax import Node, parse
 
+_MOST_PRODUCTS = 10_000  # a * b * c * … doubles with each name
 Term = tuple[Node, ...]
 """The variables whose product it is. The intercept has none."""
 
@@ -108,6 +109,8 @@ def _expand(node: Node) -> list[Term]:
 
 
 def _cross(left: list[Term], right: list[Term]) -> list[Term]:
+    if len(left) * len(right) > _MOST_PRODUCTS:
+        raise InputError("The formula has too many interactions. For pairs alone, write (a + b)^2.")
     return [tuple(dict.fromkeys(a + b)) for a in left for b in right]
 
 

@@ -11,6 +11,7 @@ from workbench.errors import InputError
 from workbench.stats.mixed._coding import INTERCEPT
 from workbench.stats.mixed._design import MOST_CORRELATED, Block, Design
 from workbench.stats.mixed._estimates import Estimates
+from workbench.stats.mixed._inference import Inference
 
 # The library's other warnings are about its search, or repeat a check that is made before the fit.
 _NOTES = {
@@ -92,8 +93,7 @@ def fit_glmm(design: Design, y: np.ndarray, *, reml: bool = True, nodes: int = 1
         method = f"linear mixed model, {'REML' if reml else 'ML'}, Satterthwaite t tests"
     return Estimates(
         beta=ordinary + model.beta,
-        se=np.asarray(model.se),
-        df=df,
+        inference=Inference(model.vcov, df),
         method=method,
         blocks=blocks,
         covariances=covariances,

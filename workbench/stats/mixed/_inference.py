@@ -1,13 +1,14 @@
 """Errors, degrees of freedom and tests for any combination of a model's parameters."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse, special
 
 from workbench.stats.intervals import t_test
 
+Row = dict[str, Any]
 NO_ERROR = "No error can be estimated: this comparison is the same in every case, or rests on one."
 _NEGLIGIBLE = 1e-7  # A share of the model's variance that the search's tolerance alone can give.
 
@@ -127,10 +128,10 @@ def inverse(information: np.ndarray, p: int) -> np.ndarray:
     return np.pad(fixed, (0, len(information) - p)) + spread @ spread.T
 
 
-def with_tests(table: pd.DataFrame) -> pd.DataFrame:
-    """With `p` and a 95% interval, from `estimate`, `se` and `df`."""
-    estimate, se, df = table[["estimate", "se", "df"]].to_numpy(float).T
-    known = np.isfinite(estimate) & (se > 0)
-    se, df = np.where(known, se, np.nan), np.where(known, df, np.nan)
+def tested(row: Row) -> Row:
+    """With `p` and a 95% interval. They, `estimate`, `se` and `df` are missing where unknown."""
+    estimate, se, df = (row.get(name, np.nan) for name in ("estimate", "se", "df"))
+    if not (np.isfinite(estimate) and se > 0):
+        se = df = np.nan
     p, low, high = t_test(estimate, se, df)
-    return table.assign(se=se, df=df, p=p, ci_low=low, ci_high=high)
+    return row | {"estimate": estimate, "se": se, "df": df, "p": p, "ci_low": low, "ci_high": high}

@@ -11,6 +11,7 @@ from scipy.sparse.linalg import splu
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
+from workbench.stats.mixed._inference import Inference
 from workbench.stats.mixed._random import RandomEffects, diagonal_blocks, lower_factor
 
 _SINGULAR = 1e-4  # lme4's bound on a random effect's SD, relative to the residual's.
@@ -48,8 +49,7 @@ def fit_linear(design: Design, y: np.ndarray, *, reml: bool) -> Estimates:
     gain = float(((np.r_[search.jac, 0] @ spread) ** 2).sum()) / 4
     return Estimates(
         beta=model.ordinary + beta,
-        se=np.sqrt(variances),
-        df=df,
+        inference=Inference(variance * unscaled, df),
         method=f"linear mixed model, {'REML' if reml else 'ML'}, Satterthwaite t tests",
         blocks=design.blocks,
         covariances=diagonal_blocks(covariance, design.blocks),

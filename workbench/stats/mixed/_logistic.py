@@ -6,6 +6,7 @@ from scipy.special import gammaln, logit
 
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
+from workbench.stats.mixed._inference import Inference
 from workbench.stats.mixed._likelihood import Likelihood
 from workbench.stats.mixed._random import diagonal_blocks, lower_factor
 
@@ -36,12 +37,10 @@ def fit_logistic(design: Design, y: np.ndarray, *, nodes: int = 1) -> Estimates:
         gradient, working, inference = likelihood.inference(parameters)
     except np.linalg.LinAlgError:
         missing = np.full(p, np.nan)
-        return Estimates(missing, missing, missing, method, converged=False)
-    se, df = inference.errors(np.eye(p))
+        return Estimates(missing, Inference(np.diag(missing), missing), method, converged=False)
     return Estimates(
         beta=parameters[:p],
-        se=se,
-        df=df,
+        inference=inference,
         method=method,
         blocks=design.blocks,
         covariances=diagonal_blocks(factor @ factor.T, design.blocks),
@@ -50,7 +49,6 @@ def fit_logistic(design: Design, y: np.ndarray, *, nodes: int = 1) -> Estimates:
         singular=bool((np.diag(factor) == 0).any()),
         nodes=nodes,
         entries=parameters[p:],
-        inference=inference,
     )
 
 

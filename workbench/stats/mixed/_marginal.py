@@ -1,16 +1,14 @@
 """Average marginal effects, integrated over the random effects, with delta-method errors."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from workbench.stats.cells import joint_codes
 from workbench.stats.mixed._coding import Coding, matrix
-from workbench.stats.mixed._contrasts import EFFECT_COLUMNS, as_table
 from workbench.stats.mixed._engines import population_averaged
+from workbench.stats.mixed._inference import Row, tested
 from workbench.stats.mixed._random import free_entries, lower_factor
 from workbench.stats.mixed._solution import NOT_IN_DESIGN, SEPARATION, Solution, moves
 from workbench.stats.mixed._syntax import Node
@@ -27,9 +25,8 @@ def marginal_effects(
     coding: Coding,
     weights: np.ndarray,
     scores: dict[str, float],
-    *,
-    categories: bool,
-) -> pd.DataFrame:
+    categories: bool = False,
+) -> list[Row]:
     """`scores` holds the value of each level of a cumulative outcome."""
     source = ""
     if solution and solution.fitted.widely_spread:
@@ -41,7 +38,7 @@ def marginal_effects(
     if categories:
         measures = np.diff(np.eye(len(scores)))
     labels = [{"category": name} for name in scores] if categories else [{}]
-    rows: list[dict[str, Any]] = []
+    rows: list[Row] = []
     estimated, gradients = [], []
     for node in coding.variables():
         observed = coding.values[node]
@@ -73,7 +70,7 @@ def marginal_effects(
         for row, errors in zip(estimated, solution.errors(np.array(gradients)), strict=True):
             notes = filter(None, [row["note"], errors.get("note"), source])
             row |= errors | {"note": " ".join(notes)}
-    return as_table(rows, [*EFFECT_COLUMNS[:4], *labels[0], *EFFECT_COLUMNS[4:]])
+    return list(map(tested, rows))
 
 
 def _mean_change(

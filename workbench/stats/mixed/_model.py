@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from workbench.stats.mixed._checks import (
     dependent_columns,
@@ -15,28 +14,38 @@ from workbench.stats.mixed._checks import (
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._engines import estimate
 from workbench.stats.mixed._estimates import Estimates
-from workbench.stats.mixed._inference import NO_ERROR, with_tests
+from workbench.stats.mixed._inference import NO_ERROR, Row, tested
 from workbench.stats.mixed._solution import SEPARATION, Solution
 
+ODDS_RATIOS = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
 _FEWEST_CASES = 3
+_LOGISTIC_VARIANCE = np.pi**2 / 3
 
 
 @dataclass(frozen=True)
 class Model:
-    """`table` holds the notes on single terms, and `notes` those on the whole fit."""
+    """`coefficients` hold the notes on single terms, and `notes` those on the whole fit."""
 
-    table: pd.DataFrame
-    variances: pd.DataFrame
+    coefficients: list[Row]
+    variances: list[Row]
     diagnostics: dict[str, Any]
     notes: list[str]
     solution: Solution | None = None
     warnings: dict[str, str] = field(default_factory=dict)
 
+    def variance_shares(self) -> dict[str, float]:
+        """Each grouping's share of the variance that the fixed terms leave."""
+        if not (solution := self.solution):
+            return {}
+        variances = solution.fitted.grouping_variances()
+        residual = _LOGISTIC_VARIANCE if solution.y.ndim == 2 else solution.fitted.residual_variance
+        return {name: v / (sum(variances.values()) + residual) for name, v in variances.items()}
+
 
 def fit_outcome(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | None) -> Model:
     """`y` holds numbers, or two columns that count successes and failures."""
     binomial = y.ndim == 2
-    table = pd.DataFrame({"term": design.names, "estimate": np.nan, "se": np.nan, "df": np.nan})
+    table: list[Row] = [{"term": name} for name in design.names]
     remarks: list[list[str]] = [[] for _ in design.names]
     if (y.sum(axis=0) == 0).any() if binomial else np.ptp(y) <= 1e-12 * np.abs(y).max():
         notes = ["The outcome is constant (the same in every row), so nothing can be estimated."]
@@ -83,29 +92,31 @@ def fit_outcome(design: Design, y: np.ndarray, *, reml: bool, quadrature: int | 
         )
     fitted = estimate(usable, y, reml=reml, quadrature=quadrature)
     notes += fitted.notes
-    table.loc[places, ["estimate", "se", "df"]] = np.c_[fitted.beta, fitted.se, fitted.df]
+    is_tested = not exact and cases >= _FEWEST_CASES
+    se = df = np.full(len(places), np.nan)
+    if is_tested:
+        se, df = fitted.inference.errors(np.eye(len(places)))
     if cases < _FEWEST_CASES:
         what = "there are not {} clusters" if design.cluster else "no grouping has {} levels"
         notes.append(f"Too few cases: {what.format(_FEWEST_CASES)}, so nothing is tested.")
     if not fitted.converged and not usable.blocks:
         notes.append("The fit did not converge, so it gives no estimates.")
-        table["estimate"] = np.nan
+        fitted.beta = np.full(len(places), np.nan)
     warnings: dict[str, str] = {}
-    if exact or cases < _FEWEST_CASES:
-        table["se"] = np.nan
-    elif usable.cluster or (usable.blocks and not fitted.converged):
-        for place in places[np.isnan(fitted.se) & ~np.isnan(fitted.beta)]:
+    if is_tested and (usable.cluster or (usable.blocks and not fitted.converged)):
+        for place in places[np.isnan(se) & ~np.isnan(fitted.beta)]:
             remarks[place].append(NO_ERROR)
-    else:
+    elif is_tested:
         warnings = repeated_cells(usable.rows(usable.once(y)))
         for place, term in zip(places, usable.terms, strict=True):
             if term in warnings and place not in unbounded:
                 remarks[place].append(warnings[term])
+    for place, *values in zip(places, fitted.beta, se, df, strict=True):
+        if place not in unbounded:
+            table[place] |= dict(zip(("estimate", "se", "df"), values, strict=True))
     solution = None
-    if table["estimate"].notna().any():
-        tested = not exact and cases >= _FEWEST_CASES
-        solution = Solution(usable, y, fitted, places, aliased, infinite, tested)
-    table.loc[unbounded, "estimate"] = np.nan
+    if not np.isnan(fitted.beta).all():
+        solution = Solution(usable, y, fitted, places, aliased, infinite, is_tested)
     if fitted.singular:
         notes.append(_singular_note(fitted))
     model = _finish(table, remarks, fitted, design, y, notes)
@@ -150,20 +161,18 @@ def _singular_note(fitted: Estimates) -> str:
 
 
 def _finish(
-    table: pd.DataFrame,
+    table: list[Row],
     remarks: list[list[str]],
     fitted: Estimates | None,
     design: Design,
     y: np.ndarray,
     notes: list[str],
 ) -> Model:
-    table = with_tests(table)
-    if y.ndim == 2:
-        with np.errstate(over="ignore"):
-            ratios = np.exp(table[["estimate", "ci_low", "ci_high"]].to_numpy())
-        ratios[: design.thresholds] = np.nan
-        table[["odds_ratio", "odds_ratio_low", "odds_ratio_high"]] = ratios
-    table["note"] = [" ".join(said) for said in remarks]
+    table = [
+        tested(row) | {"note": " ".join(said)} for row, said in zip(table, remarks, strict=True)
+    ]
+    for row in table[design.thresholds :] if y.ndim == 2 else ():
+        row |= dict(zip(ODDS_RATIOS, exponentials(row).values(), strict=True))
     groupings = [*design.blocks, *filter(None, [design.cluster])]
     diagnostics = {
         "method": fitted.method if fitted else "not fitted",
@@ -174,19 +183,25 @@ def _finish(
         "singular": bool(fitted and fitted.singular),
         "log_likelihood": float(fitted.log_likelihood) if fitted else np.nan,
     }
-    return Model(table, _variances(fitted), diagnostics, notes)
+    return Model(table, _variances(fitted) if fitted else [], diagnostics, notes)
 
 
-def _variances(fitted: Estimates | None) -> pd.DataFrame:
-    rows: list[tuple[str, str, str, float, float, float]] = []
-    for block, covariance in zip(fitted.blocks, fitted.covariances, strict=True) if fitted else []:
+def exponentials(row: Row) -> Row:
+    with np.errstate(over="ignore"):
+        return {name: np.exp(row[name]) for name in ("estimate", "ci_low", "ci_high")}
+
+
+def _variances(fitted: Estimates) -> list[Row]:
+    def row(group: str, term: str, variance: float, other: str = "", **more: float) -> Row:
+        return {"group": group, "term": term, "with_term": other, "variance": variance, **more}
+
+    rows = []
+    for block, covariance in zip(fitted.blocks, fitted.covariances, strict=True):
         grouping, names, sd = block.grouping, block.names, np.sqrt(np.diag(covariance))
-        rows += [(grouping, name, "", s**2, s, np.nan) for name, s in zip(names, sd, strict=True)]
+        rows += [row(grouping, name, s**2, sd=s) for name, s in zip(names, sd, strict=True)]
         for i, j in zip(*np.triu_indices(len(names), 1), strict=True):
-            correlation = covariance[i, j] / (sd[i] * sd[j]) if sd[i] * sd[j] > 0 else np.nan
-            rows.append((grouping, names[i], names[j], covariance[i, j], np.nan, correlation))
-    if fitted and np.isfinite(residual := fitted.residual_variance):
-        rows.append(("Residual", "", "", residual, np.sqrt(residual), np.nan))
-    return pd.DataFrame(
-        rows, columns=["group", "term", "with_term", "variance", "sd", "correlation"]
-    )
+            r = covariance[i, j] / (sd[i] * sd[j]) if sd[i] * sd[j] > 0 else np.nan
+            rows.append(row(grouping, names[i], covariance[i, j], names[j], correlation=r))
+    if np.isfinite(residual := fitted.residual_variance):
+        rows.append(row("Residual", "", residual, sd=np.sqrt(residual)))
+    return rows

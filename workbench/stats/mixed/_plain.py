@@ -11,34 +11,15 @@ from workbench.stats.mixed._inference import Inference, summing_matrix
 
 def fit_plain(design: Design, y: np.ndarray) -> Estimates:
     """Least squares or logistic regression, with errors clustered by the design's groupings."""
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-    from statsmodels.regression.linear_model import OLS
-
-    binomial = y.ndim == 2
     # Columns of one size keep the pseudo-inverse from dropping a term in small units.
     sizes = np.abs(design.x).max(axis=0)
-    x = design.x / sizes
-    with warnings.catch_warnings():
-        # Separation and perfect fits are found by the caller, and stated in the table.
-        warnings.simplefilter("ignore")
-        model = GLM(y, x, family=Binomial()).fit() if binomial else OLS(y, x).fit()
-        estimates = Estimates(
-            beta=model.params / sizes,
-            se=model.bse / sizes,
-            df=np.full(len(sizes), np.inf if binomial else model.df_resid),
-            method="logistic regression, Wald z tests" if binomial else "least squares, t tests",
-            residual_variance=np.nan if binomial else model.scale,
-            log_likelihood=model.llf,
-            converged=bool(model.converged) if binomial else True,
-        )
-        working = model.cov_params() / np.outer(sizes, sizes)
+    x, binomial = design.x / sizes, y.ndim == 2
+    fitted, residuals, unscaled = _logistic(x, y) if binomial else _least_squares(x, y)
+    working = fitted.inference.covariance / np.outer(sizes, sizes)
+    fitted.beta, fitted.inference = fitted.beta / sizes, Inference(working, fitted.inference.df)
     if not design.blocks:
-        estimates.inference = Inference(working, estimates.df)
-        return estimates
-    fitted = model.fittedvalues
-    residuals = y[:, 0] - y.sum(axis=1) * fitted if binomial else y - fitted
-    influence = (x * residuals[:, None]) @ model.normalized_cov_params / sizes
+        return fitted
+    influence = (x * residuals[:, None]) @ unscaled / sizes
     groupings = {block.grouping: block.codes for block in design.blocks}
     levels = np.array([codes.max() + 1 for codes in groupings.values()])
     totals = [summing_matrix(codes) @ influence for codes in groupings.values()]
@@ -46,15 +27,38 @@ def fit_plain(design: Design, y: np.ndarray) -> Estimates:
     errors = np.sqrt(variances * (levels / (levels - 1))[:, None])
     # With several groupings each term takes the one that makes it least certain.
     se = errors.max(axis=0)
-    # A clustered error of zero says that no case moved, not that none could.
-    estimates.se = np.where(se > 1e-6 * estimates.se, se, np.nan)
-    estimates.df = levels[errors.argmax(axis=0)] - 1.0
     coarsest = totals[levels.argmin()]
     coarsest *= se / np.maximum(np.linalg.norm(coarsest, axis=0), 1e-300)
-    estimates.inference = Inference(coarsest.T @ coarsest, estimates.df, working)
-    estimates.method = (
-        f"{'logistic regression' if binomial else 'least squares'} with errors clustered by "
-        + " or ".join(groupings)
-    )
-    estimates.residual_variance = estimates.log_likelihood = np.nan
-    return estimates
+    covariance = coarsest.T @ coarsest
+    np.fill_diagonal(covariance, se**2)
+    inference = Inference(covariance, levels[errors.argmax(axis=0)] - 1.0, working)
+    method = f"{fitted.method.partition(',')[0]} with errors clustered by {' or '.join(groupings)}"
+    return Estimates(fitted.beta, inference, method, converged=fitted.converged)
+
+
+def _least_squares(x: np.ndarray, y: np.ndarray) -> tuple[Estimates, np.ndarray, np.ndarray]:
+    """The fit, its residuals, and its covariance for a residual variance of 1."""
+    (n, p), solver = x.shape, np.linalg.pinv(x)
+    beta, unscaled = solver @ y, solver @ solver.T
+    residuals = y - x @ beta
+    with np.errstate(all="ignore"):  # A perfect fit is found by the caller, and stated.
+        variance = residuals @ residuals / (n - p)
+        value = -n / 2 * (np.log(2 * np.pi * np.mean(residuals**2)) + 1)
+        inference = Inference(variance * unscaled, np.full(p, float(n - p)))
+    method = "least squares, t tests"
+    fitted = Estimates(beta, inference, method, residual_variance=variance, log_likelihood=value)
+    return fitted, residuals, unscaled
+
+
+def _logistic(x: np.ndarray, y: np.ndarray) -> tuple[Estimates, np.ndarray, np.ndarray]:
+    # Imported here, because that takes longer than dozens of fits.
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    with warnings.catch_warnings(action="ignore"):  # Separation is found by the caller, and stated.
+        model = GLM(y, x, family=Binomial()).fit()
+        inference = Inference(model.cov_params(), np.full(x.shape[1], np.inf))
+        method = "logistic regression, Wald z tests"
+        fitted = Estimates(model.params, inference, method, log_likelihood=model.llf)
+    fitted.converged = bool(model.converged)
+    return fitted, y[:, 0] - y.sum(axis=1) * model.fittedvalues, inference.covariance

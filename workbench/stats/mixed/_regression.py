@@ -10,7 +10,11 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import require_columns
 from workbench.stats.mixed._coding import INTERCEPT, Coding, Column
-from workbench.stats.mixed._result import Fit
+from workbench.stats.mixed._contrasts import joint_tests, main_effects, proportional_odds
+from workbench.stats.mixed._inference import Row
+from workbench.stats.mixed._marginal import marginal_effects
+from workbench.stats.mixed._model import exponentials
+from workbench.stats.mixed._result import Fit, rows_of, summary
 
 _MOST_INTERACTION_COLUMNS = 120
 _COLUMNS = [
@@ -18,7 +22,8 @@ _COLUMNS = [
     *["se", "statistic", "df_numerator", "df", "p", "n", "n_cases", "n_clusters", "family"],
     *["method", "formula", "note"],
 ]
-_TEXT = ["term", "factor", "level", "versus", "scale", "note"]
+_BLANK = dict.fromkeys(["term", "factor", "level", "versus", "scale"], "")
+_BASELINES = {"gaussian": "mean", "binomial": "log odds", "cumulative": "threshold in log odds"}
 
 
 def regression_formula(
@@ -76,43 +81,33 @@ def regression_table(fit: Fit) -> pd.DataFrame:
     """
     if fit.family == "ordinal":
         raise InputError('The regression table needs one model. Use family="cumulative".')
-    coding, (model,) = fit.fitted.coding, fit.fitted.models.values()
-    interacting = {node.label for term in coding.terms() if len(term) > 1 for node in term}
-    main = fit.main_effects()
+    interacting = {node.label for term in fit.coding.terms() if len(term) > 1 for node in term}
+    main = [row for row in summary(fit, main_effects) if row["term"] in interacting]
+    marginal = summary(fit, marginal_effects, fit.trials, fit.scores)
     unit = "difference in probability" if fit.family == "binomial" else "difference"
+    scale = "difference" if fit.family == "gaussian" else "odds ratio"
     sections = {
-        "coefficient": _coefficients(fit),
-        "main effect": _on_reported_scale(main[main["term"].isin(interacting)], fit.family),
-        "marginal effect": _with_statistic(fit.marginal_effects()).assign(scale=unit),
-        "joint test": fit.joint_tests(),
-        "variance": _variances(fit),
+        "coefficient": _coefficients(fit, scale),
+        "main effect": [_reported(row, scale) for row in main],
+        "marginal effect": [_reported(row, unit) for row in marginal],
+        "joint test": summary(fit, joint_tests),
+        "variance": [_variance(row, fit) for row in rows_of(fit, lambda model: model.variances)],
+        "icc": rows_of(fit, lambda model: _correlations(model.variance_shares())),
+        "proportional odds": summary(fit, proportional_odds) if fit.family == "cumulative" else [],
     }
-    if model.solution and len(shares := model.solution.variance_shares()):
-        # Two replies in one case share their cluster too.
-        nested = {
-            name: shares[[_within(name, other) for other in shares.index]] for name in shares.index
-        }
-        estimates = [parts.sum() for parts in nested.values()]
-        icc = pd.DataFrame({"term": list(nested), "estimate": estimates, "scale": "correlation"})
-        sections["icc"] = icc.assign(note=" ".join(fit.notes))
-    else:
-        sections["icc"] = pd.DataFrame(
-            {"note": [" ".join(["No random terms were fitted.", *fit.notes])]}
-        )
-    if fit.family == "cumulative":
-        sections["proportional odds"] = fit.proportional_odds()
-    parts = [table.assign(section=name) for name, table in sections.items() if len(table)]
-    table = pd.concat(parts, ignore_index=True).reindex(columns=_COLUMNS)
-    levels, cluster = fit.diagnostics["n_levels"], fit.diagnostics["cluster"]
-    table[_TEXT] = table[_TEXT].astype(object).fillna("").astype(str)
-    return table.assign(
-        n=fit.diagnostics["n_rows"],
-        n_cases=max(levels.values(), default=np.nan),
-        n_clusters=levels.get(cluster, np.nan),
-        family=fit.family,
-        method=fit.diagnostics["method"],
-        formula=fit.formula,
-    )
+    levels = fit.diagnostics["n_levels"]
+    shared = {
+        "n": fit.diagnostics["n_rows"],
+        "n_cases": max(levels.values(), default=np.nan),
+        "n_clusters": levels.get(fit.diagnostics["cluster"], np.nan),
+        "family": fit.family,
+        "method": fit.diagnostics["method"],
+        "formula": fit.formula,
+    }
+    rows = [
+        _BLANK | row | shared | {"section": s} for s, found in sections.items() for row in found
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def quote_column(name: str) -> str:
@@ -121,20 +116,16 @@ def quote_column(name: str) -> str:
     return name if re.fullmatch(r"[^\W\d][\w.]*", name) else f"`{name}`"
 
 
-def _within(grouping: str, other: str) -> bool:
-    return set(other.split(":")) <= set(grouping.split(":"))
-
-
-def _coefficients(fit: Fit) -> pd.DataFrame:
-    coding = fit.fitted.coding
-    columns = [coding.fixed[0]] * (len(fit.table) - len(coding.fixed)) + coding.fixed
-    table = fit.table.join(pd.DataFrame([coding.describe(column.parts) for column in columns]))
-    conditions = [_condition(column, coding) for column in columns]
-    table["note"] = (conditions + table["note"]).str.strip()
-    baseline = np.array([column.name == INTERCEPT for column in columns])
-    scale = {"gaussian": "mean", "binomial": "log odds", "cumulative": "threshold in log odds"}
-    baselines = _with_statistic(table[baseline]).assign(scale=scale[fit.family], p=np.nan)
-    return pd.concat([baselines, _on_reported_scale(table[~baseline], fit.family)])
+def _coefficients(fit: Fit, scale: str) -> list[Row]:
+    rows, coding = rows_of(fit, lambda model: model.coefficients), fit.coding
+    columns = [coding.fixed[0]] * (len(rows) - len(coding.fixed)) + coding.fixed
+    return [
+        (_reported(row, scale) if column.parts else _reported(row, _BASELINES[fit.family]))
+        | coding.describe(column.parts)
+        | {"note": (_condition(column, coding) + row["note"]).strip()}
+        | {"p": row["p"] if column.parts else np.nan}
+        for row, column in zip(rows, columns, strict=True)
+    ]
 
 
 def _condition(column: Column, coding: Coding) -> str:
@@ -149,30 +140,27 @@ def _condition(column: Column, coding: Coding) -> str:
     return f"Where {', '.join(f'{k} is {v}' for k, v in others.items())}. " if others else ""
 
 
-def _with_statistic(table: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(statistic=table["estimate"] / table["se"])
+def _reported(row: Row, scale: str) -> Row:
+    row = row | {"statistic": row["estimate"] / row["se"], "scale": scale}
+    return row | exponentials(row) if scale == "odds ratio" else row
 
 
-def _on_reported_scale(table: pd.DataFrame, family: str) -> pd.DataFrame:
-    table = _with_statistic(table)
-    if family == "gaussian":
-        return table.assign(scale="difference")
-    with np.errstate(over="ignore"):
-        ratios = {name: np.exp(table[name]) for name in ("estimate", "ci_low", "ci_high")}
-    return table.assign(scale="odds ratio", **ratios)
+def _variance(row: Row, fit: Fit) -> Row:
+    terms = ", ".join(filter(None, [row["term"], row["with_term"]]))
+    scale = "covariance" if row["with_term"] else "variance"
+    return row | {
+        "term": row["group"] if terms in ("", INTERCEPT) else f"{terms} | {row['group']}",
+        "estimate": row["variance"],
+        "scale": scale if fit.family == "gaussian" else f"{scale} of log odds",
+    }
 
 
-def _variances(fit: Fit) -> pd.DataFrame:
-    rows = [
-        {
-            "term": row.group
-            if row.term in ("", INTERCEPT) and not row.with_term
-            else f"{', '.join(filter(None, [row.term, row.with_term]))} | {row.group}",
-            "estimate": row.variance,
-            "scale": ("covariance" if row.with_term else "variance")
-            + ("" if fit.family == "gaussian" else " of log odds"),
-            "note": " ".join(fit.notes),
-        }
-        for row in fit.variances.itertuples()
-    ]
-    return pd.DataFrame(rows)
+def _correlations(shares: dict[str, float]) -> list[Row]:
+    """Of two replies in one level of each grouping. Those in one case share their cluster too."""
+    rows = []
+    for name in shares:
+        nested = [
+            share for of, share in shares.items() if set(of.split(":")) <= set(name.split(":"))
+        ]
+        rows.append({"term": name, "estimate": sum(nested), "scale": "correlation"})
+    return rows or [{"note": "No random terms were fitted."}]

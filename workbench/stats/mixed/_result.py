@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from textwrap import fill
 from typing import Any
@@ -12,19 +13,13 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats.mixed import _contrasts
 from workbench.stats.mixed._coding import Coding
+from workbench.stats.mixed._inference import Row
 from workbench.stats.mixed._marginal import marginal_effects
-from workbench.stats.mixed._model import Model
-from workbench.stats.mixed._solution import Solution
+from workbench.stats.mixed._model import ODDS_RATIOS, Model
 
-
-@dataclass(frozen=True)
-class Fitted:
-    """The model of each cut-off, or the only one, with the rows' trials and the levels' scores."""
-
-    models: dict[str, Model]
-    coding: Coding
-    weights: np.ndarray
-    scores: dict[str, float]
+_NAMES = ["term", "factor", "level", "versus"]
+_NUMBERS = ["estimate", "se", "df", "p", "ci_low", "ci_high"]
+_TESTS = ["term", "factor", "statistic", "df_numerator", "df", "p", "note"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -40,11 +35,22 @@ class Fit:
 
     formula: str
     family: str
-    table: pd.DataFrame
-    variances: pd.DataFrame
-    diagnostics: dict[str, Any]
     notes: tuple[str, ...]
-    fitted: Fitted
+    diagnostics: dict[str, Any]
+    models: dict[str, Model]  # of each cut-off, or the only one under ""
+    coding: Coding
+    trials: np.ndarray  # of each row
+    scores: dict[str, float]  # of a cumulative outcome's levels
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        columns = ["term", *_NUMBERS, *ODDS_RATIOS * (self.family != "gaussian"), "note"]
+        return self._table(rows_of(self, lambda model: model.coefficients), columns)
+
+    @cached_property
+    def variances(self) -> pd.DataFrame:
+        columns = ["group", "term", "with_term", "variance", "sd", "correlation"]
+        return self._table(rows_of(self, lambda model: model.variances), columns)
 
     def marginal_effects(self, *, categories: bool = False) -> pd.DataFrame:
         """How much each variable changes the mean outcome, over all rows and all random effects.
@@ -56,23 +62,19 @@ class Fit:
         """
         if categories and self.family != "cumulative":
             raise InputError('`categories=True` needs a model with family="cumulative".')
-        fitted = self.fitted
-        return self._each(
-            lambda solution: marginal_effects(
-                solution, fitted.coding, fitted.weights, fitted.scores, categories=categories
-            )
-        )
+        rows = summary(self, marginal_effects, self.trials, self.scores, categories)
+        return self._table(rows, [*_NAMES, *["category"] * categories, *_NUMBERS, "note"])
 
     def main_effects(self) -> pd.DataFrame:
         """Each variable's coefficients, averaged equally over the factors that it interacts with.
 
         In `table` they hold only where those factors are at their reference levels.
         """
-        return self._each(lambda solution: _contrasts.main_effects(solution, self.fitted.coding))
+        return self._table(summary(self, _contrasts.main_effects), [*_NAMES, *_NUMBERS, "note"])
 
     def joint_tests(self) -> pd.DataFrame:
         """An F test of each factor and interaction, averaged equally over the other factors."""
-        return self._each(lambda solution: _contrasts.joint_tests(solution, self.fitted.coding))
+        return self._table(summary(self, _contrasts.joint_tests), _TESTS)
 
     def proportional_odds(self) -> pd.DataFrame:
         """For each variable, a score test of whether its odds ratios drift across the cut-offs.
@@ -81,7 +83,7 @@ class Fit:
         """
         if self.family != "cumulative":
             raise InputError('Only a model with family="cumulative" assumes proportional odds.')
-        return self._each(lambda found: _contrasts.proportional_odds(found, self.fitted.coding))
+        return self._table(summary(self, _contrasts.proportional_odds), _TESTS)
 
     @property
     def icc(self) -> Any:
@@ -90,8 +92,8 @@ class Fit:
         A number, which is missing without random terms. An ordinal model has one for each cut-off.
         """
         shares = {
-            cutoff: model.solution.variance_shares().sum(min_count=1) if model.solution else np.nan
-            for cutoff, model in self.fitted.models.items()
+            cutoff: sum(list(model.variance_shares().values()) or [np.nan])
+            for cutoff, model in self.models.items()
         }
         return pd.Series(shares, name="icc") if self.family == "ordinal" else float(shares[""])
 
@@ -99,41 +101,33 @@ class Fit:
     def covariance(self) -> pd.DataFrame:
         """The covariance of the estimates in `table`; for an ordinal model, within each cut-off."""
         tables = {}
-        for cutoff, model in self.fitted.models.items():
-            terms, known = pd.Index(model.table["term"]), model.table["se"].notna().to_numpy()
+        for cutoff, model in self.models.items():
+            table = pd.DataFrame(model.coefficients)
+            terms, known = pd.Index(table["term"]), table["se"].notna().to_numpy()
             values = np.full((len(terms),) * 2, np.nan)
             if model.solution and known.any():
                 places = model.solution.places
                 covariance = model.solution.inference.covariance
                 values[np.ix_(places, places)] = covariance[: len(places), : len(places)]
             # An error that the table withholds, or raises to a floor, is the same here.
-            ratios = model.table["se"].to_numpy() / np.sqrt(np.where(known, np.diag(values), 1))
+            ratios = table["se"].to_numpy() / np.sqrt(np.where(known, np.diag(values), 1))
             values *= np.outer(ratios, ratios)
             tables[cutoff] = pd.DataFrame(values, terms, terms)
         return pd.concat(tables, names=["cutoff"]) if self.family == "ordinal" else tables[""]
 
-    def _each(self, compute: Callable[[Solution | None], pd.DataFrame]) -> pd.DataFrame:
-        """One table for all cut-offs, with the notes that bear on it."""
-        tables = {}
-        for cutoff, model in self.fitted.models.items():
-            table = compute(model.solution)
-            # A warning that p may be too small holds for all that is built on the term.
-            warnings = table["term"].map(lambda term, known=model.warnings: known.get(term, ""))
-            table["note"] = (table["note"] + " " + warnings.astype(str)).str.strip()
-            tables[cutoff] = _noted(table, model.notes if cutoff else [])
-        table = _stacked(tables) if self.family == "ordinal" else tables[""]
-        return _noted(table, list(self.notes))
+    def _table(self, rows: list[Row], columns: list[str]) -> pd.DataFrame:
+        return pd.DataFrame(rows, columns=["cutoff"] * (self.family == "ordinal") + columns)
 
     def __repr__(self) -> str:
         tables, notes = self._shown()
-        parts = ["\n".join([self.formula, *self._summary()])]
+        parts = ["\n".join([self.formula, *self._heading()])]
         parts += [f"{title}\n{table.to_string(index=False)}" for title, table in tables.items()]
         parts += [fill(note, 100, subsequent_indent="  ") for note in notes]
         return "\n\n".join(parts)
 
     def _repr_html_(self) -> str:
         tables, notes = self._shown()
-        summary = "<br>".join(map(escape, self._summary()))
+        summary = "<br>".join(map(escape, self._heading()))
         parts = [f"<p><code>{escape(self.formula)}</code><br>{summary}</p>"]
         for title, table in tables.items():
             # Pandas would cut a long level's name short.
@@ -143,7 +137,7 @@ class Fit:
         # These classes keep MathJax from reading two dollar signs in a label as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
-    def _summary(self) -> list[str]:
+    def _heading(self) -> list[str]:
         facts = self.diagnostics
         counts = [f"{facts['n_rows']:,} rows"]
         counts += [f"{n:,} levels of {name}" for name, n in facts["n_levels"].items()]
@@ -174,38 +168,25 @@ def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     return shown.loc[:, (shown != "").any()]
 
 
-def gather(formula: str, family: str, fitted: Fitted, notes: list[str], *, n_given: int) -> Fit:
-    """One result from the one model of an outcome, or from the model of each of its cut-offs."""
-    models = fitted.models
-    diagnostics: dict[str, Any]
-    if family == "ordinal":
-        tables = {cutoff: _noted(model.table, model.notes) for cutoff, model in models.items()}
-        table = _stacked(tables)
-        variances = _stacked({cutoff: model.variances for cutoff, model in models.items()})
-        each = {cutoff: model.diagnostics for cutoff, model in models.items()}
-        diagnostics = max(each.values(), key=lambda facts: facts["n_rows"]) | {
-            "method": "a binomial model for each cumulative cut-off",
-            "converged": all(facts["converged"] for facts in each.values()),
-            "singular": any(facts["singular"] for facts in each.values()),
-            "log_likelihood": float("nan"),
-            "cutoffs": each,
-        }
-    else:
-        (model,) = models.values()
-        table, variances, diagnostics = model.table, model.variances, model.diagnostics
-        notes = notes + model.notes
-    diagnostics = diagnostics | {
-        "n_dropped": n_given - diagnostics["n_rows"],
-        "reference": fitted.coding.references(),
-    }
-    table = _noted(table, notes)
-    return Fit(formula, family, table, variances, diagnostics, tuple(notes), fitted)
+def rows_of(fit: Fit, find: Callable[[Model], list[Row]]) -> list[Row]:
+    """The rows of every cut-off's model, each with all the notes that bear on it."""
+    rows = []
+    for cutoff, model in fit.models.items():
+        general = [*(model.notes if cutoff else []), *fit.notes]
+        for row in find(model):
+            note = " ".join([row.get("note", ""), *general]).strip()
+            rows.append(row | {"cutoff": cutoff, "note": note})
+    return rows
 
 
-def _noted(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    return table.assign(note=[" ".join([row_note, *notes]).strip() for row_note in table["note"]])
+def summary(fit: Fit, compute: Callable[..., list[Row]], *arguments: Any) -> list[Row]:
+    """The rows that `compute` makes from each model's solution and the coding."""
 
+    def find(model: Model) -> list[Row]:
+        # A warning that p may be too small holds for all that is built on the term.
+        return [
+            row | {"note": f"{row.get('note', '')} {model.warnings.get(row['term'], '')}".strip()}
+            for row in compute(model.solution, fit.coding, *arguments)
+        ]
 
-def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    filled = {name: table for name, table in tables.items() if len(table)} or tables
-    return pd.concat(filled, names=["cutoff"]).reset_index("cutoff").reset_index(drop=True)
+    return rows_of(fit, find)

@@ -1,23 +1,20 @@
 """A fitted model's parameters, and which of their combinations the data can support."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from workbench.stats.mixed._covariance import inference_of
 from workbench.stats.mixed._design import Design
 from workbench.stats.mixed._estimates import Estimates
-from workbench.stats.mixed._inference import NO_ERROR, Inference
+from workbench.stats.mixed._inference import NO_ERROR, Inference, Row
+from workbench.stats.mixed._likelihood import Likelihood
 
 SEPARATION = (
     "Separation: the outcome never varies on one side of this comparison, so it has no finite odds "
     "ratio. Use the difference in proportions from `compare`."
 )
 NOT_IN_DESIGN = "The data lacks some of the combinations of levels that this comparison needs."
-_LOGISTIC_VARIANCE = np.pi**2 / 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,17 @@ class Solution:
 
     @cached_property
     def inference(self) -> Inference:
-        return inference_of(self.design, self.y, self.fitted)
+        """Covers a logit model's variances too, which glmm leaves out."""
+        fitted, known = self.fitted, self.fitted.inference
+        parameters = np.r_[fitted.beta, fitted.entries]
+        if len(known.covariance) == len(parameters):
+            return known
+        likelihood = Likelihood(replace(self.design, blocks=fitted.blocks), self.y, fitted.nodes)
+        covariance = likelihood.inference(parameters)[1]
+        # The engine's own errors stand, so that all tables of one fit agree to the last digit.
+        ratios = np.sqrt(np.diag(known.covariance) / np.diag(covariance)[: len(fitted.beta)])
+        ratios = np.r_[ratios, np.ones(len(fitted.entries))]
+        return Inference(covariance * np.outer(ratios, ratios), known.df)
 
     def widen(self, x: np.ndarray, threshold: int | None = None) -> np.ndarray:
         """Rows of the formula's columns, with any thresholds in place of the intercept."""
@@ -52,7 +59,7 @@ class Solution:
             return NOT_IN_DESIGN
         return SEPARATION if moves(contrasts, self.infinite).any() else ""
 
-    def errors(self, gradients: np.ndarray) -> list[dict[str, Any]]:
+    def errors(self, gradients: np.ndarray) -> list[Row]:
         """`se`, `df` and `note`, for functions of the fitted parameters with these gradients."""
         if not self.tested or not len(gradients):
             return [{} for _ in gradients]
@@ -60,12 +67,6 @@ class Solution:
             {"se": se, "df": df, "note": "" if se > 0 else NO_ERROR}
             for se, df in zip(*self.inference.errors(gradients), strict=True)
         ]
-
-    def variance_shares(self) -> pd.Series:
-        """Each grouping's share of the variance that the fixed terms leave."""
-        variances = self.fitted.grouping_variances()
-        residual = _LOGISTIC_VARIANCE if self.y.ndim == 2 else self.fitted.residual_variance
-        return pd.Series(variances, dtype=float) / (sum(variances.values()) + residual)
 
 
 def moves(x: np.ndarray, directions: np.ndarray) -> np.ndarray:

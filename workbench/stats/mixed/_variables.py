@@ -1,26 +1,17 @@
 """The values of a formula's variables: columns, and a fixed list of functions of them."""
 
 from collections.abc import Callable, Mapping
+from operator import add, eq, ge, gt, le, lt, mul, ne, sub, truediv
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError, suggest
-from workbench.stats.mixed._syntax import COMPARISONS, Node
+from workbench.stats.mixed._syntax import FACTORS, Node
 
-_ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
-_FUNCTIONS: dict[str, Callable[[pd.Series], pd.Series]] = {
-    "log": np.log,
-    "log2": np.log2,
-    "log10": np.log10,
-    "log1p": np.log1p,
-    "exp": np.exp,
-    "sqrt": np.sqrt,
-    "abs": np.abs,
-    "scale": lambda x: (x - x.mean()) / x.std(),
-}
-_FACTORS = ("factor", "as.factor", "C")
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt}
+_OPERATORS |= {">=": ge, "+": add, "-": sub, "*": mul, "/": truediv, "^": pow}
 
 
 def complete_rows(data: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame, list[str]]:
@@ -34,10 +25,11 @@ def complete_rows(data: pd.DataFrame, columns: list[str]) -> tuple[pd.DataFrame,
             )
         if list(data.columns).count(name) > 1:
             raise InputError(f'The data has two columns named "{name}". Rename one.')
-    used = data[columns].reset_index(drop=True).replace([np.inf, -np.inf], np.nan)
-    gaps = used.isna()
-    rows = used[~gaps.any(axis=1)].infer_objects()
-    places = ", ".join(f'"{name}" ({count:,})' for name, count in gaps.sum().items() if count)
+    used = data[columns].reset_index(drop=True)
+    gaps = np.array([used[name].isna() | used[name].isin([np.inf, -np.inf]) for name in columns])
+    rows = used[~gaps.any(axis=0)].infer_objects()
+    counts = zip(columns, gaps.sum(axis=1), strict=True)
+    places = ", ".join(f'"{name}" ({count:,})' for name, count in counts if count)
     if rows.empty:
         why = f"Every row lacks a value in one of {places}" if places else "The data has no rows"
         raise InputError(f"{why}, so there is nothing to fit. Check the table and the formula.")
@@ -84,7 +76,7 @@ def levels_of(values: pd.Series, node: Node, reference: Mapping[str, Any]) -> pd
         if isinstance(levels[0], str):
             levels.sort(key=str.casefold)
         values = values.astype(pd.CategoricalDtype(levels))
-    plain = node.parts[0] if node.kind == "call" and node.value in _FACTORS else node
+    plain = node.parts[0] if node.kind == "call" and node.value in FACTORS else node
     if plain.kind == "name" and plain.value in reference:
         return _put_first(values, reference[plain.value], plain)
     return values
@@ -116,28 +108,23 @@ def _evaluate(node: Node, rows: pd.DataFrame) -> pd.Series:
         return pd.Series(float(node.value) if node.kind == "number" else node.value, rows.index)
     if node.kind == "bracket":
         return _evaluate(node.parts[0], rows)
-    if node.kind == "call":
+    if node.kind == "call" and node.value not in ("cbind", "cluster"):
         return _call(node, rows)
     if node.kind == "negation":
         return -numbers(evaluate(node.parts[0], rows), node.parts[0])
     if node.kind in ("==", "!=") and node.parts[1].kind == "text":
         names = evaluate(node.parts[0], rows).astype(object).map(level_name)
-        return COMPARISONS[node.kind](names, node.parts[1].value)
-    if combine := (_ARITHMETIC | COMPARISONS).get(node.kind):
+        return _OPERATORS[node.kind](names, node.parts[1].value)
+    if combine := _OPERATORS.get(node.kind):
         return combine(*(numbers(evaluate(part, rows), part) for part in node.parts))
-    raise InputError(f"In the formula, {node.source} cannot be computed. Make it a column first.")
+    raise InputError(f"In the formula, {node.source} cannot stand there. Make it a column first.")
 
 
 def _call(node: Node, rows: pd.DataFrame) -> pd.Series:
     name, (first, *rest) = node.value, node.parts
-    if name not in (known := [*_FUNCTIONS, "I", *_FACTORS, "relevel"]):
-        raise InputError(
-            f"A formula cannot call {name}() here. It knows {', '.join(known)}, and cbind as a "
-            "binomial outcome. Make anything else a column first."
-        )
     values = evaluate(first, rows)
     if name == "relevel":
-        level = rest[0].parts[1] if rest and rest[0].kind == "=" else rest[0] if rest else node
+        level = rest[0].parts[0] if rest and rest[0].kind == "=" else rest[0] if rest else node
         if len(rest) != 1 or level.kind not in ("text", "number"):
             raise InputError(f'Write {node.source} like relevel(group, ref = "control").')
         return _put_first(levels_of(values, first, {}), level.value, first)
@@ -146,6 +133,9 @@ def _call(node: Node, rows: pd.DataFrame) -> pd.Series:
             f"In {node.source}, {name}() takes one argument. To choose a reference level, write "
             'relevel(group, ref = "control"); make anything else a column first.'
         )
-    if name in _FACTORS:
+    if name in FACTORS:
         return levels_of(values, first, {})
-    return values if name == "I" else _FUNCTIONS[name](numbers(values, first))
+    if name == "I":
+        return values
+    values = numbers(values, first)
+    return (values - values.mean()) / values.std() if name == "scale" else getattr(np, name)(values)
