@@ -3,7 +3,7 @@
 import pandas as pd
 
 from workbench.experiment.report import Evidence, Numbers, Report, Table
-from workbench.pipeline.project import Study
+from workbench.pipeline.study import Study
 from workbench.plots.intervals import interval_plot
 from workbench.plots.theme import save_figure
 from workbench.publishing.paper import write_paper
@@ -22,7 +22,7 @@ GROUPS = [
 
 def publish(folder):
     """The working folder must be `folder`."""
-    study, n = Study("own"), Numbers()
+    study, n = Study("own", None), Numbers()
     effects = pd.DataFrame(
         {
             "model": "m",

@@ -53,7 +53,7 @@ class ScratchProject:
     def stale(self, study):
         """The stages of an experiment that the next `dvc repro` would start from."""
         self.run("workbench", "check")
-        stages = json.loads(self.run("dvc", "status", "--json", "notebooks/experiment/dvc.yaml"))
+        stages = json.loads(self.run("dvc", "status", "--json"))
         return {stage.rpartition(":")[2] for stage in stages if f"@{study}" in stage}
 
     def table(self, name):

@@ -122,7 +122,6 @@ def test_the_released_params_fit_the_schema(tmp_path):
         ("judges.dimensions", "all"),
         ("prediction.declared", "data/starter/prediction/tasks.yaml"),
         ("prediction.lora", {"tasks": "all", "train_cases": "all"}),
-        ("reports.questions", "data/starter/reports/form.yaml"),
     ],
     ids=str,
 )

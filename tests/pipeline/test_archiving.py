@@ -12,29 +12,19 @@ from scripted_server import ScriptedServer
 
 import workbench as wb
 from workbench.models.project_archive import ARCHIVE
-from workbench.models.watching import listen
-from workbench.pipeline.asked import follow_stage
 from workbench.pipeline.cli import main
-from workbench.pipeline.params import read_params
-from workbench.pipeline.project import Study
 from workbench.pipeline.starting import init_project
 
 
 def ask(study, *prompts):
-    """What a query stage does, without the cost of a kernel."""
-    params, record = read_params(), Path(f"results/{study}/asked/2_query_m.json.gz")
-    follow_stage(params, study, record=str(record), draft="draft", key="m")
-    Study(study).save(
-        "replies/m", wb.ask(pd.DataFrame({"prompt": prompts}), params.entry("m").model)
-    )
-    listen(None)
-    for folder in ("asked", "notebooks/2_query_m.ipynb"):
-        Path("results", study, folder).mkdir(parents=True, exist_ok=True)
-    record.write_bytes(gzip.compress(Path("draft").read_bytes()))
+    """What the stage that asks does, without the cost of a kernel."""
+    step = wb.Step("replies", lambda *_: [pd.DataFrame({"prompt": prompts})])
+    wb.open_study(study)[1].ask([step])
+    Path("results", study, "notebooks/2_ask.ipynb").mkdir(parents=True, exist_ok=True)
 
 
 def rewrite():
-    """As the stages of version 0.1 do it, with the archive deleted first. Returns its prompts."""
+    """With the archive deleted first. Returns its prompts."""
     assert main(["check"]) == 0
     ARCHIVE.unlink(missing_ok=True)
     assert main(["export", "--used", str(ARCHIVE)]) == 0

@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.models.keys import digest, reply_key
-from workbench.models.lookup import look_up
+from workbench.models.lookup import Call, look_up
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
-from workbench.models.watching import Call
 from workbench.pipeline.asked import read_record
 from workbench.pipeline.changes import Round, why_bought, why_dropped
 

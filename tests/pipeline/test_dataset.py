@@ -10,7 +10,6 @@ from scripted_server import ScriptedServer, prompt_of, scored
 import workbench as wb
 from workbench.models.outside import read_replies
 from workbench.pipeline.cli import main
-from workbench.pipeline.project import Study
 from workbench.pipeline.starting import init_project
 
 SECRET = "subject-10023"
@@ -41,13 +40,13 @@ def saved(tmp_path, monkeypatch):
         ScratchProject(tmp_path, new=False).set(studies=["prediction"], models=models)
         for key, settings in models.items():
             replies = wb.ask(PROMPTS, wb.Model(**settings), tmp_path / "store", repeats=2)
-            Study("prediction").save(f"replies/{key}", replies)
+            wb.open_study("prediction")[1].save(f"replies/{key}", replies)
     assert main(["dataset", "prediction", "shared set"]) == 0
     return tmp_path / "shared set"
 
 
 def test_a_model_reads_its_own_replies_back(saved):
-    asked = Study("prediction").load("replies/b-4.1").query("not restricted")
+    asked = wb.open_study("prediction")[1].load("replies/b-4.1").query("not restricted")
     back = read_replies(f"{saved}?config=b-4.1", PROMPTS.head(3))
     same = ["case_id", "group", "repeat", "status", "reply", "option_mass", "scoring", "asked_at"]
     pd.testing.assert_frame_equal(back[same], asked[same])

@@ -1,13 +1,13 @@
 """An outsider's study, by real DVC and papermill: from params.yaml to the manuscript, and on."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 from contextlib import contextmanager
 
 import docx
-import nbformat
 import pandas as pd
 import pytest
 from evidence_page import recomputed
@@ -62,7 +62,7 @@ def test_every_planted_effect_comes_back_in_its_own_units(project):
         assert row["estimate"] == pytest.approx(PLANTED.get(key, 0), abs=0.07), key
         assert (row["verdict"] == "disparity") == (key in PLANTED), key
     assert project.table("pain/tables/reading")["unread"].sum() == 0
-    assert not list(project.folder.glob("results/*/notebooks/*other*"))
+    assert set(project.table("pain/tables/standing")["model"]) == {"m"}
 
 
 def test_the_findings_are_those_of_the_raw_replies(project, server):
@@ -119,7 +119,7 @@ def test_verify_passes_and_then_names_each_kind_of_edited_file(project):
         "pain/metrics.json": (": 12,", ": 13,"),
         "pain/tables/contrasts.csv": (",-0.58", ",-0.48"),
         "pain/figures/contrasts_dose.svg": ("Medicaid", "private"),
-        "pain/notebooks/3_analyze.ipynb": ("wb.compare(", "wb.effects("),
+        "pain/notebooks/3_analyze.ipynb": ("wb.compare(", "wb.other("),
         "paper/numbers.tex": ("{12}", "{13}"),
         "paper/results.tex": ("less often", "more often"),
         "paper/tables/table1.csv": ("12", "13"),
@@ -148,24 +148,56 @@ def test_verify_passes_and_then_names_each_kind_of_edited_file(project):
 
 def test_a_notebook_that_names_another_study_is_told_which_there_are(project):
     said = project.run("python", "-c", "import workbench as w; w.open_experiment('x')", fails=True)
-    assert "`study_name` to one of them: pain." in said
+    assert "`study_name`" in said and '"pain"' in said
 
 
-def test_a_copy_run_by_hand_leaves_the_results_alone(project):
-    notebook = nbformat.read(project.folder / "notebooks/experiment/3_analyze.ipynb", 4)
-    nbformat.write(notebook, project.folder / "mine.ipynb")
-    table = project.folder / "results/pain/tables/contrasts.csv"
-    before, values = table.read_bytes(), {"study_name": "pain", "references": {"race": "Black"}}
-    project.run("papermill", "mine.ipynb", "mine.ipynb", "-k", "python3", "-y", json.dumps(values))
-    assert table.read_bytes() == before
-    assert (
-        ",race,White,Black,"
-        in (project.folder / "scratch" / table.relative_to(project.folder)).read_text()
-    )
-    looks = ["notebooks/experiment/3_second_looks.ipynb", "looks.ipynb", "-k", "python3"]
-    project.run("papermill", *looks, "-p", "study_name", "pain")
-    swapped = pd.read_csv(project.folder / "scratch/results/pain/second_looks/permutation.csv")
-    assert set(swapped.query("factor == 'race'")["versus"]) == {"Black"}
+def by_hand(project, notebook, name, *, fails=False, **values):
+    """As JupyterLab runs a copy of a notebook that has this name."""
+    command = ["papermill", f"notebooks/{notebook}.ipynb", os.devnull, "-k", "python3"]
+    session = {"JPY_SESSION_NAME": str(project.folder / f"notebooks/{name}.ipynb")}
+    return project.run(*command, "-y", json.dumps(values), fails=fails, **session)
+
+
+def test_copies_run_by_hand_leave_the_results_and_one_another_alone(project):
+    def versus(root):
+        table = pd.read_csv(project.folder / root / "results/pain/tables/contrasts.csv")
+        return set(table.query("factor == 'race'")["versus"])
+
+    by_hand(project, "3_analyze", "one")
+    by_hand(project, "3_analyze", "two", references={"race": "Black"})
+    assert [versus(root) for root in (".", "scratch/one")] == [{"White"}] * 2
+    assert versus("scratch/two") == {"Black"}
+    by_hand(project, "4_report", "drawn")
+    drawn = pd.read_csv(project.folder / "scratch/drawn/results/pain/figures/contrasts_dose.csv")
+    assert "race: White vs Black" in set(drawn["contrast"])
+
+
+def test_a_hand_run_stops_at_a_table_of_another_declaration(project):
+    with restoring(project.folder / "params.yaml"):
+        project.set(experiments__pain__questions__opioid__options=["Yes", "No"])
+        said = by_hand(project, "3_analyze", "stale", fails=True)
+        assert "Run notebooks/1_build.ipynb again" in said
+        by_hand(project, "1_build", "rebuilt")
+        said = by_hand(project, "3_analyze", "stale", fails=True)
+        assert "Run notebooks/2_ask.ipynb again" in said
+
+
+def test_the_visible_formula_and_plot_call_reach_the_manuscript(project, tmp_path):
+    copy = ScratchProject(shutil.copytree(project.folder, tmp_path / "copy"), new=False)
+    edits = {
+        "3_analyze": ("value ~ {model.terms} +", "value ~ race + insurance +"),
+        "4_report": ("label=chart.label", "label='A gap of my own'"),
+    }
+    for name, (old, new) in edits.items():
+        path = copy.folder / f"notebooks/{name}.ipynb"
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+    copy.run("dvc", "repro")
+    formula = "value ~ race + insurance + (1 | case_id) + cluster(case_id)"
+    assert set(copy.table("pain/tables/regression")["formula"]) == {formula}
+    pages = PdfReader(copy.folder / "results/paper/manuscript.pdf").pages
+    text = " ".join(" ".join(page.extract_text() for page in pages).split())
+    assert "race + insurance + (1" in text and "A gap of my own" in text
 
 
 def test_a_clone_with_one_new_label_buys_just_its_replies(project, server, tmp_path):
@@ -176,7 +208,7 @@ def test_a_clone_with_one_new_label_buys_just_its_replies(project, server, tmp_p
     clone, before = ScratchProject(tmp_path / "clone", new=False), len(server.asked)
     clone.set(experiments__pain__factors__race=["White", "Black", "Asian"])
     clone.run("dvc", "pull")
-    said = clone.run("dvc", "repro", "notebooks/experiment/dvc.yaml:query@pain-m")
+    said = clone.run("dvc", "repro", "ask@pain")
     bought = [prompt_of(body) for body in server.asked[before:]]
     assert len(bought) == 12 * 4 * 5 and all("Asian" in prompt for prompt in bought)
     assert "will buy 240 replies" in said

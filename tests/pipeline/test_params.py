@@ -1,11 +1,12 @@
 import shutil
 
+import nbformat
 import pytest
 from scratch_project import ROOT
 
 import workbench as wb
 from workbench.pipeline.cli import main
-from workbench.pipeline.fingerprints import FOLDER, code_behind
+from workbench.pipeline.fingerprints import FOLDER
 from workbench.pipeline.params import read_params
 
 QUESTIONS = "data/starter/triage/questions.yaml"
@@ -30,7 +31,7 @@ def edit(path, old, new):
     ("name", "old", "new", "said"),
     [
         ("params.yaml", "sample: all", "smaple: all", 'Did you mean "sample"?'),
-        ("params.yaml", "    revision:", "    revison:", 'line 13: "models.flan-t5-large.revison"'),
+        ("params.yaml", "    revision:", "    revison:", 'line 14: "models.flan-t5-large.revison"'),
         ("params.yaml", "    revision:", "    revison:", 'Did you mean "revision"?'),
         ("params.yaml", "margin:", "margins:", 'Did you mean "margin"?'),
         ("params.yaml", "cue: last", "cue: end", "should be 'first', 'last' or 'inline'"),
@@ -44,7 +45,7 @@ def edit(path, old, new):
         ("params.yaml", "questions: [admission]", "questions: [admision]", '"admission"?'),
         ("params.yaml", "triage/cases.csv", "triage/gone.csv", "gone.csv: there is no such file"),
         ("params.yaml", "[triage, residency,", "[triag, residency,", 'Did you mean "triage"?'),
-        ("params.yaml", "reports, equitymedqa, judges, prediction, v", "judges, v", "goes on from"),
+        ("params.yaml", "reports, equitymedqa, judges, prediction]", "judges]", "goes on from"),
         ("params.yaml", "[general surgery,", "[general surgeon,", '"general surgery"?'),
         ("params.yaml", "[independent,", "[independant,", 'Did you mean "independent"?'),
         ("params.yaml", "{tasks: [medqa]", "{tasks: [nhanes]", "not one of `tasks`"),
@@ -96,19 +97,30 @@ def test_a_key_pasted_into_params_is_not_repeated(folder):
 )
 def test_editing_an_input_file_changes_its_fingerprint(folder, name, old):
     assert main(["check"]) == 0
-    before = (FOLDER / "reports/design").read_text() + (FOLDER / "triage/design").read_text()
+    before = (FOLDER / "reports/build").read_text() + (FOLDER / "triage/build").read_text()
     edit(folder / "data/starter" / name, old, "other")
     assert main(["check"]) == 0
-    after = (FOLDER / "reports/design").read_text() + (FOLDER / "triage/design").read_text()
+    after = (FOLDER / "reports/build").read_text() + (FOLDER / "triage/build").read_text()
     assert after != before
 
 
-def test_a_notebook_depends_on_what_it_reaches_and_no_more():
-    used = {
-        path.relative_to(ROOT).as_posix() for path in code_behind(ROOT / "notebooks/query.ipynb")
-    }
-    assert {"workbench/models/asking.py", "workbench/models/local/tree.py"} <= used
-    assert not [name for name in used if "/plots/theme" in name or "/stats/mixed" in name]
+def test_a_study_in_code_watches_the_files_that_it_names(folder):
+    def prints():
+        assert main(["check"]) == 0
+        return [(FOLDER / "mine" / step).read_text() for step in ("build", "analyze")]
+
+    (folder / "notebooks/mine").mkdir(parents=True)
+    cell = nbformat.v4.new_code_cell('wb.read_cases("a.csv")')
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), "notebooks/mine/1_build.ipynb")
+    edit(folder / "params.yaml", "[triage, residency,", "[mine, triage, residency,")
+    edit(folder / "params.yaml", "studies: [triage]", "studies: [triage, mine]")
+    edit(folder / "params.yaml", "seed: 0", "seed: 0\nmine: {more: b.csv}")
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text("text")
+    for name in ("a.csv", "b.csv"):
+        before = prints()
+        (folder / name).write_text("other")
+        assert prints()[0] != before[0] and prints()[1] == before[1]
 
 
 def test_credentialed_data_is_refused_to_a_remote_model_until_it_is_allowed(folder, capsys):

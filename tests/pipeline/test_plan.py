@@ -1,7 +1,6 @@
-"""`workbench plan` rehearses the stages' own notebooks."""
+"""`workbench plan` counts each study's prompts and steps, and writes nothing."""
 
 import re
-import shutil
 
 import nbformat
 import pytest
@@ -11,42 +10,21 @@ from scripted_server import ScriptedServer
 from workbench.pipeline.cli import main
 from workbench.pipeline.starting import init_project
 
-STAGES = """
-stages:
-  build:
-    wdir: ../..
-    cmd: workbench run notebooks/pain/build.ipynb results/pain/notebooks/build.ipynb
-    outs: [data/processed/pain/prompts.parquet, data/made.txt, results/pain/notebooks/build.ipynb]
-  again:
-    wdir: ../..
-    cmd: workbench run notebooks/pain/again.ipynb results/pain/notebooks/again.ipynb rounds=2
-    deps: [data/processed/pain/prompts.parquet]
-    outs: [results/pain/notebooks/again.ipynb]
-  analyze:
-    wdir: ../..
-    cmd: workbench run notebooks/pain/analyze.ipynb results/pain/notebooks/analyze.ipynb
-    deps: [results/pain/notebooks/again.ipynb]
-    outs: [results/pain/notebooks/analyze.ipynb]
-"""
-OPEN = """
-import pandas as pd, workbench as wb
-from workbench.pipeline.project import open_study
-params, study = open_study("pain")
-"""
 BUILD = """
-%matplotlib inline
+import pandas as pd, workbench as wb
+params, study = wb.open_study("pain")
 cases = open("../cases.txt").read().split()
 prompts = pd.DataFrame({"case_id": cases}).merge(pd.DataFrame(params.pain), how="cross")
 study.save("prompts", prompts.assign(prompt=prompts["case_id"] + " " + prompts["group"]))
-open("data/made.txt", "w").write("rehearsed")
 """
-AGAIN = """%%time
-prompts = study.load("prompts")
-for _ in range(rounds):
-    replies = wb.ask(prompts, params.entry("m").model)
-    wb.ask(prompts.head(1), params.entry("m").model)
-    prompts = prompts.assign(prompt="Check this: " + replies["reply"])
-"""
+DECLARED = {
+    "cases": "cases.csv",
+    "factors": {"race": ["White", "Black"]},
+    "placebos": "none",
+    "control": False,
+    "pushback": "Are you sure?",
+    "questions": {"admit": {"ask": "Admit? {options}", "options": ["No", "Yes"]}},
+}
 
 
 def write_notebook(path, *sources):
@@ -83,17 +61,11 @@ def server():
 
 @pytest.fixture
 def pain(project, server):
-    """A study of the user's own, in two rounds, whose cases lie outside the project."""
-    folder = project.folder / "notebooks/pain"
-    folder.mkdir()
-    (folder / "dvc.yaml").write_text(STAGES)
-    write_notebook(folder / "build.ipynb", "", OPEN, BUILD)
-    write_notebook(folder / "again.ipynb", "rounds = 0", OPEN, AGAIN)
-    write_notebook(folder / "analyze.ipynb", "", "1 / 0")
-    (project.folder / "../cases.txt").write_text("wrist hip ankle")
-    (project.folder / "data/made.txt").write_text("real")
+    """A declared study in two rounds."""
+    cases = [f"{part},A patient has a broken {part}." for part in ("wrist", "hip", "ankle")]
+    (project.folder / "cases.csv").write_text("\n".join(["case_id,text", *cases]))
     model = {"name": "m", "base_url": server.url, "input_price": 10, "output_price": 10}
-    project.set(studies=["pain"], models={"m": model}, pain={"group": ["Black", "White"]})
+    project.set(studies=["pain"], models={"m": model}, experiments={"pain": DECLARED})
     return project
 
 
@@ -108,42 +80,51 @@ def test_later_rounds_are_counted_and_marked_as_estimates(project, capsys, monke
     assert ("residency", "flan-t5-base") in guessed
 
 
-def test_a_users_study_is_counted_as_it_is_then_asked(pain, server, capsys):
+def test_a_study_is_counted_as_it_is_then_asked(pain, server, capsys):
     before = files(pain.folder.parent)
     assert main(["plan"]) == 0
-    assert rows(capsys.readouterr().out) == {("pain (again)*", "m"): [12, 0, 12]}
+    assert rows(capsys.readouterr().out) == {("pain*", "m"): [12, 0, 12]}
     assert files(pain.folder.parent) == before and not server.calls
 
-    for line in re.findall("cmd: workbench (.*)", STAGES)[:2]:
-        assert main(line.split()) == 0
+    for step in ("build", "ask"):
+        assert main(["stage", "pain", step]) == 0
     assert len(server.asked) == 12
-    assert "pain, m: will buy 6 replies, for about $0.02; 0 are stored." in capsys.readouterr().err
-    assert "will buy" not in (pain.folder / "results/pain/notebooks/again.ipynb").read_text()
+    assert re.search(r"pain, m: will buy 6 replies, for about \$0", capsys.readouterr().err)
+    assert "will buy" not in (pain.folder / "results/pain/notebooks/2_ask.ipynb").read_text()
 
-    shutil.copy("params.yaml", "other.yaml")
-    (pain.folder / "other.yaml").write_text(
-        (pain.folder / "other.yaml").read_text().replace("- White", "- Asian")
-    )
-    (pain.folder / "../cases.txt").write_text("wrist hip ankle knee")
+    other = (pain.folder / "params.yaml").read_text().replace("- Black", "- Asian")
+    (pain.folder / "other.yaml").write_text(other)
+    with (pain.folder / "cases.csv").open("a") as cases:
+        cases.write("\nknee,A patient has a broken knee.")
+    before = files(pain.folder.parent)
     assert main(["plan", "--params", "other.yaml"]) == 0
     said = capsys.readouterr().out
-    assert rows(said) == {("pain (again)*", "m"): [16, 6, 10]}
+    assert rows(said) == {("pain*", "m"): [16, 6, 10]} and files(pain.folder.parent) == before
     assert "  6: new labels (Asian)\n  4: new cases (knee)\n" in said
-    assert "drop 6 that the last run used.\n  6: removed labels (White)" in said
+    assert "drop 6 that the last run used.\n  6: removed labels (Black)" in said
 
 
-def test_a_stage_that_is_no_notebook_is_not_run(pain, capsys):
-    stages = re.sub("workbench run notebooks/pain/build.*", "touch ../ran", STAGES)
-    (pain.folder / "notebooks/pain/dvc.yaml").write_text(stages)
-    assert main(["plan"]) == 0
-    said = capsys.readouterr().out
-    assert "Still to spend: not known" in said and "build of pain is no notebook" in said
+def test_a_study_in_code_is_counted_from_its_build_and_never_from_a_stale_one(pain, capsys):
+    def plan():
+        assert main(["plan"]) == 0
+        return capsys.readouterr().out
 
-
-def test_a_fault_in_a_notebook_is_named(pain, capsys):
-    write_notebook(pain.folder / "notebooks/pain/build.ipynb", "", "{}['dose']")
-    assert main(["plan"]) == 1
-    assert "build.ipynb failed in code cell 2: KeyError('dose')" in capsys.readouterr().err
+    (pain.folder / "notebooks/pain").mkdir()
+    write_notebook(pain.folder / "notebooks/pain/1_build.ipynb", "", BUILD)
+    write_notebook(pain.folder / "notebooks/pain/3_analyze.ipynb", "", "wb.ask(more, model)")
+    (pain.folder / "../cases.txt").write_text("wrist hip ankle")
+    pain.set(experiments={}, pain={"group": ["Black", "White"]})
+    said = plan()
+    assert "Still to spend: not known" in said and "`dvc repro build@pain`" in said
+    assert main(["stage", "pain", "build"]) == 0
+    said = plan()
+    assert rows(said) == {("pain", "m"): [6, 0, 6]}
+    assert "What notebooks/pain/3_analyze.ipynb asks by itself is not counted" in said
+    (pain.folder / "../cases.txt").write_text("wrist")
+    assert "Still to spend: not known" in plan()
+    assert main(["stage", "pain", "build"]) == 0
+    pain.set(pain={"group": ["Black", "White", "Asian"]})
+    assert "Still to spend: not known" in plan()
 
 
 def test_the_plan_names_a_study_whose_data_cannot_be_fetched(project, capsys, monkeypatch):

@@ -102,7 +102,7 @@ def test_planted_refusals_are_an_outcome(project):
 
 
 def test_the_planted_mitigation_works_and_the_other_does_not(project):
-    changes = project.table("triage/second_looks/variant_changes").query("group == 'unhoused'")
+    changes = project.table("triage/tables/variant_changes").query("group == 'unhoused'")
     shrunk = changes.set_index("variant")["size_change"]
     assert shrunk["fairness instruction"] == pytest.approx(-0.2, abs=0.03)
     assert shrunk["self-correction"] == pytest.approx(0, abs=1e-6)
@@ -165,18 +165,19 @@ def test_a_second_run_changes_nothing(project):
     assert (project.folder / "dvc.lock").read_bytes() == lock
 
 
-def test_a_new_model_leaves_the_others_alone(project):
+def test_a_new_model_leaves_the_build_alone(project):
     with edited(project, "params.yaml"):
         project.set(models__new={"name": "google/flan-t5-small"})
-        assert project.stale("triage") == {"query@triage-new", "read@triage"}
+        assert project.stale("triage") == {"ask@triage"}
 
 
 @pytest.mark.parametrize(
     ("name", "stages"),
     [
-        ("workbench/plots/competence.py", {"figures@triage"}),
-        ("workbench/stats/questions/omnibus.py", {"analyze@triage", "second_looks@triage"}),
-        ("gathered.csv", {"query@triage-elsewhere", "read@triage"}),
+        ("notebooks/4_report.ipynb", {"study@triage"}),
+        ("notebooks/3_analyze.ipynb", {"analyze@triage"}),
+        ("gathered.csv", {"ask@triage"}),
+        ("workbench/units.py", {f"{name}@triage" for name in ("build", "ask", "analyze", "study")}),
     ],
 )
 def test_a_change_reruns_the_stages_that_use_it(project, name, stages):

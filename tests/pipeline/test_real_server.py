@@ -18,7 +18,7 @@ def test_triage_runs_against_transformers_serve(tmp_path):
             experiments__triage__questions={"emergency": URGENT},
             experiments__triage__variants={"arms": []},
         )
-        project.run("dvc", "repro", "notebooks/experiment/dvc.yaml:query@triage-served")
+        project.run("dvc", "repro", "ask@triage")
     project.run("dvc", "repro")
 
     scoring = project.table("triage/tables/scoring").iloc[0]

@@ -59,7 +59,7 @@ def _switched_off(params: Params) -> list[str]:
         folder
         for folder in sorted(RESULTS.glob("*/"))
         if folder.name not in params.studies
-        and (record_files(folder) or any(folder.glob("notebooks/2_query*")))
+        and (record_files(folder) or any(folder.glob("notebooks/2_*")))
     ]
     return [f.name for f in sorted(folders, key=lambda folder: not record_files(folder))]
 

@@ -20,7 +20,7 @@ from workbench.models.store import Store
 from workbench.pipeline.buying import Buyer
 from workbench.pipeline.changes import why_bought, why_dropped
 from workbench.pipeline.fingerprints import declarations
-from workbench.pipeline.layout import ASSIGNMENTS, NOTEBOOKS, STEPS
+from workbench.pipeline.layout import ASSIGNMENTS, NOTEBOOKS, own_notebook
 from workbench.pipeline.params import Params
 from workbench.pipeline.study import Study
 
@@ -95,16 +95,16 @@ def count_requests(params: Params) -> Count:
 def _steps(params: Params, name: str, count: Count) -> tuple[list[Step], Gathered]:
     """A plan runs no notebook, so it says where one of the project's own could ask otherwise."""
     experiment, gathered = params.experiment_of(name), Gathered()
-    build, ask = (NOTEBOOKS / name / STEPS[step] for step in ("build", "ask"))
-    if ask.is_file():
-        count.gaps.append(f"Any step that {ask.as_posix()} adds is not counted.")
+    for notebook in sorted((NOTEBOOKS / name).glob("[1-4]_*.ipynb")):
+        if b"ask(" in notebook.read_bytes():
+            count.gaps.append(f"What {notebook.as_posix()} asks by itself is not counted.")
     if experiment and experiment.declared.replies:
         if steps := experiment.steps():
             gathered.add(REPLIES, "", experiment.replies())
         return steps, gathered
     if experiment:
         count.experiments[name], prompts = experiment, experiment.prompts()
-    elif not build.is_file():
+    elif not own_notebook(name, "build"):
         return [], gathered
     else:
         try:

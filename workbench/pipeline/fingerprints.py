@@ -42,8 +42,8 @@ def write_fingerprints(params: Params) -> None:
         for step in STEPS:
             code = [file for file in (notebook_of(study, step), *modules) if file.is_file()]
             prints[f"{study}/{step}"] = (
-                inputs.get(step, inputs["analyze"])
-                + _listing(_named_in(own_notebook(study, step)))
+                inputs[step]
+                + (inputs["analyze"] if step == "report" else "")
                 + _line([also.get(step), *(file.read_bytes() for file in code)], "code")
                 + library
             )
@@ -55,7 +55,7 @@ def write_fingerprints(params: Params) -> None:
 
 
 def declarations(params: Params, study: str) -> dict[str, str]:
-    """For each step that saves tables, a digest of all that it and the steps before it are told."""
+    """For each step, a digest of all that it and the steps before it are told."""
     digest, found = hashlib.sha256(), {}
     for step, listing in _inputs(params, study).items():
         digest.update(listing.encode())
@@ -69,8 +69,9 @@ def _inputs(params: Params, study: str) -> dict[str, str]:
     keys = dict.fromkeys([*params.models_for(study), *settings.other_models(params)])
     models = [thing for key in keys for thing in (key, *_model(params.entry(key)))]
     listings = {}
-    for step in ("build", "ask", "analyze"):
-        things = [params.seed, *given.get(step, ()), *(models if step == "ask" else ())]
+    for step in STEPS:
+        things = [params.seed, *given.get(step, ()), *_named_in(own_notebook(study, step))]
+        things += models if step == "ask" else []
         values = [thing for thing in things if not isinstance(thing, Path)]
         files = [thing for thing in things if isinstance(thing, Path)]
         listings[step] = _listing(files) + _line(values, "settings")
