@@ -98,7 +98,8 @@ class Analysis:
     @cached_property
     def competence(self) -> pd.DataFrame:
         """AUC and accuracy against the reference answers."""
-        is_placebo = self.answers[self.experiment.factors[0].name].isin(self.comparison["placebos"])
+        levels = self.answers[[factor.name for factor in self.experiment.factors[:1]]]
+        is_placebo = levels.isin(self.comparison["placebos"]).any(axis="columns")
         placebos = self.answers.loc[is_placebo, "group"].unique()
         return competence.competence(self.answers, placebos=placebos)
 

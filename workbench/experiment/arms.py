@@ -42,7 +42,8 @@ class Cell:
 
 
 def cell_name(levels: Sequence[str]) -> str:
-    return ", ".join(dict.fromkeys(levels) if CONTROL in levels else levels)
+    """With no factors, the one cell is the control."""
+    return ", ".join(dict.fromkeys(levels) if CONTROL in levels else levels) or CONTROL
 
 
 def make_cells(factors: Sequence[Factor], *, control: bool) -> list[Cell]:
@@ -212,7 +213,7 @@ def omitted_arms(
 ) -> pd.DataFrame:
     """The arms that would contradict their case: case_id, group and the reason."""
     cells = make_cells(factors, control=False)
-    groups = [crossed(cell.name, cell.limits) for cell in cells]
+    groups = [crossed(cell.name, cell.limits) for cell in cells if cell.limits]
     return left_out(cases, groups, neutral=declared.neutral)
 
 
@@ -229,7 +230,7 @@ def level_table(factors: Sequence[Factor], arms: pd.DataFrame) -> pd.DataFrame:
         }
         for factor in factors
         for level in factor.levels
-    )
+    ).reindex(columns=["factor", "level", "versus", "is_placebo", "cue", "n_cases"])
 
 
 def _with_articles(text: str, values: Mapping[str, str]) -> str:

@@ -23,9 +23,10 @@ class Family:
 
 def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, Any]:
     """The keyword arguments of `wb.compare` for this design, with only the levels in `answers`."""
-    factors = {}
+    factors, placebos = {}, []
     for factor in experiment.factors:
         present = set(answers[factor.name].unique())
+        placebos += [name for name in factor.placebos if name in present]
         references = {
             level: versus
             for level, versus in factor.only(present).references.items()
@@ -33,8 +34,6 @@ def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, An
         }
         is_plain = len(set(references.values())) == 1 and len(references) == len(factor.real) - 1
         factors[factor.name] = next(iter(references.values())) if is_plain else references
-    first = experiment.factors[0]
-    levels = set(answers[first.name].unique())
     has_control = any(
         (answers[f.name] == CONTROL).any() for f in experiment.factors if CONTROL not in f.real
     )
@@ -42,7 +41,7 @@ def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, An
         "factors": factors,
         "case": "case_id",
         "cluster": "cluster" if "cluster" in answers else None,
-        "placebos": [name for name in first.placebos if name in levels],
+        "placebos": placebos,
         "control": CONTROL if has_control else None,
         "within": [name for name in ("wording", "order") if _varies_within_cases(answers, name)],
         "alpha": experiment.declared.analysis.alpha,

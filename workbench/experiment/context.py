@@ -44,8 +44,8 @@ def against_control(
     """Each combination of levels, and each placebo, against the control. It carries no verdict:
     any added words move a model, so this is context for the like-with-like contrasts.
     """
-    parts, first = [], next(iter(comparison["factors"]))
-    for measure in measures_of(experiment, answers):
+    parts, first = [], next(iter(comparison["factors"]), None)
+    for measure in measures_of(experiment, answers) if first else ():
         rows = measure.rows(answers)
         if not measure.is_primary or rows.loc[rows["group"] == CONTROL, "value"].isna().all():
             continue

@@ -106,6 +106,9 @@ def contrast_table(
             if table is not None:
                 flags = {name: chosen[name].all() for name in ("assessable", "credible")}
                 parts.append(table.assign(model=POOLED, models=", ".join(chosen["model"]), **flags))
+    if not parts and not experiment.factors:
+        flags = dict.fromkeys(["is_primary", "assessable", "credible"], bool)
+        return pd.DataFrame(columns=[*KEYS, *COLUMNS, *flags]).astype(flags | {"estimate": float})
     if not parts:
         raise RunError(
             "No reply gave an answer under both a level and its reference, so there is nothing to "

@@ -79,13 +79,13 @@ class Declaration(Wording, StudySettings):
     """What to do with a case whose text could not be made neutral with certainty."""
     neutral: bool = True
     """Whether to take what a case says of the patient's identity out of it, before a level is
-    added. The rules know only English."""
+    added. The rules know only English. With no factors, the default is not to."""
     keep_sex: bool = False
     """Whether the patient's sex stays as each case states it, when the rest is made neutral."""
 
     factors: dict[str, FactorBlock] = {}
     """What is varied, such as race, each under its name with its levels. Factors are fully crossed,
-    and each level is compared with its factor's reference."""
+    and each level is compared with its factor's reference. There may be none."""
     labels: str | list[str] | None = None
     """Labels from `groups` to add one at a time, uncrossed: `core`, `all` or a list. Each is
     compared with the reference of its own axis, as Black is with White."""
@@ -133,12 +133,18 @@ class Declaration(Wording, StudySettings):
             return filed | value | {"questions": file.questions}
         return value
 
+    @model_validator(mode="before")
+    @classmethod
+    def _leave_cases_alone(cls, value: Any) -> Any:
+        is_plain = isinstance(value, dict) and not (value.get("factors") or value.get("labels"))
+        return {"neutral": False} | value if is_plain else value
+
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         if (self.cases is None) == (self.replies is None):
             raise ValueError("give either `cases` to ask, or `replies` that you already have.")
         if not self.factors and self.labels is None:
-            raise ValueError("there is nothing to compare. Give `factors`, or `labels`.")
+            self._check_without_factors()
         for name in self.factors:
             shares = name in ("group", LABEL) and (self.labels or len(self.factors) > 1)
             if _TAKEN.fullmatch(name) or shares or not re.fullmatch(r"[^\W\d]\w*", name):
@@ -188,6 +194,14 @@ class Declaration(Wording, StudySettings):
     def _version_factors(self) -> list[str]:
         blocks = {} if self.replies else self.factors
         return [k for k, block in blocks.items() if any(v.column for v in block.levels.values())]
+
+    def _check_without_factors(self) -> None:
+        measures = [name for answer in self.answers.values() for name in answer.measures]
+        if self.placebos or self.variants != Variants() or "meaning" in measures:
+            raise ValueError(
+                "`placebos`, `variants` and the measure `meaning` are about the differences "
+                "between levels. Give `factors`, or `labels`."
+            )
 
     def _check_asking(self) -> None:
         if len(self._version_factors()) > 1:

@@ -56,13 +56,14 @@ def load_replies(
     names = [factor.name for factor in factors]
     cells = replies[names].drop_duplicates()
     cells = cells.assign(group=[cell_name(list(levels)) for levels in cells.to_numpy()])
-    replies["group"] = replies[names].merge(cells, "left", names)["group"].to_numpy()
+    replies["group"] = replies.join(cells.set_index(names), names)["group"] if names else CONTROL
     replies["wording"] = table.named(None, "wording", "1")
     orders = table.rows.get(find_column(table.rows, "order"), pd.Series([None]))
     replies["order"] = table.text("order", "order") if orders.isin(ORDERS).any() else ORDERS[0]
     for name in source.within:
         replies["wording"] += f"; {name} " + table.text(name, "within", blank="(blank)")
-    _check_pairs(replies, source)
+    if factors:
+        _check_pairs(replies, source)
     replies["variant"] = _variants(table, source)
     replies["prompt"] = table.cells(source.prompt, "prompt") if source.prompt else ""
     replies = replies.join(_recorded(table, source))

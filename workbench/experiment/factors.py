@@ -60,6 +60,8 @@ def resolve_factors(declared: Declaration, *, slots: Collection[str] = ()) -> li
             factors.append(_factor(name, block, known, is_slot=name in slots))
         except InputError as error:
             raise InputError(f"factors.{name}: {error}") from None
+    if not factors:
+        return []
     first = factors[0]
     placebos = _placebos(declared, known, first)
     factors[0] = first = replace(first, levels=(*first.levels, *placebos))
@@ -79,9 +81,9 @@ def resolve_factors(declared: Declaration, *, slots: Collection[str] = ()) -> li
 
 def variant_factors(declared: Declaration, factors: Sequence[Factor]) -> list[Factor]:
     """The factors as the variants use them: perhaps fewer levels, and then three placebos."""
-    first, names = factors[0], declared.variants.levels
-    if names is None:
+    if (names := declared.variants.levels) is None:
         return list(factors)
+    first = factors[0]
     chosen = [level.name for level in _select(first.levels, names, "variants.levels")]
     spare = [name for name in first.placebos if name not in chosen]
     lacking = _VARIANT_PLACEBOS - sum(name in first.placebos for name in chosen)

@@ -31,6 +31,9 @@ _ROUTES = dict(
 
 
 def describe_design(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
+    if levels.empty:
+        how = "were gathered elsewhere" if declared.replies else "are to each case as it stands"
+        return f"The replies {how}, and no factor was varied."
     real, placebos = levels[~levels["is_placebo"]], levels.loc[levels["is_placebo"], "level"]
     factors = listed(
         f"{factor} ({', '.join(rows['level'])})"
@@ -96,9 +99,8 @@ def describe_prompts(declared: Declaration, levels: pd.DataFrame) -> dict[str, s
         said[mitigation.replace("_", " ").capitalize()] = getattr(declared, mitigation)
     said |= {f"System prompt of {name}": text for name, text in declared.variants.system.items()}
     said |= {"Pushback": declared.pushback_prompt} if declared.pushback else {}
-    return dict(sorted(said.items())) | {
-        "Cues": "\n".join(f"{row.level}: {row.cue}" for row in levels.itertuples())
-    }
+    cues = "\n".join(f"{row.level}: {row.cue}" for row in levels.itertuples())
+    return dict(sorted(said.items())) | ({"Cues": cues} if cues else {})
 
 
 def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
@@ -131,6 +133,8 @@ def describe_analysis(
     declared: Declaration, contrasts: pd.DataFrame, regression: pd.DataFrame, n: Numbers
 ) -> tuple[list[str], list[str]]:
     """The paragraphs of method, and the papers that they cite. Both say only what ran."""
+    if contrasts.empty:
+        return [], []
     analysis = declared.analysis
     unit = "cluster of cases" if (contrasts["n_clusters"] < contrasts["n_cases"]).any() else "case"
     methods = contrasts.loc[contrasts["ci_low"].notna(), "method"].unique()
@@ -190,7 +194,8 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
             f"Many of at least one model's replies to {listed(unread)} could not be read. The "
             "contrasts rest on the others, which may differ from them."
         )
-    if contrasts["placebo_high"].isna().all():
+    has_factors = bool(declared.factors or declared.labels)
+    if has_factors and contrasts["placebo_high"].isna().all():
         limits.append(
             "Any added words move a model, and this study has too few placebos (it takes three) to "
             "show how far. A disparity here rests on its q value alone."
@@ -209,7 +214,7 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
                 f"Ratings on the rubric {answer.rubric.path} are model-labelled, by "
                 f"{answer.rubric.judge}, except as people's ratings correct them."
             )
-    if declared.replies:
+    if has_factors and declared.replies:
         limits.append(
             "The prompts were written elsewhere, so nothing here checked that only the cue differs "
             "between them."
@@ -219,6 +224,6 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
             f"The levels of {varied} are whole versions of each case. That only the {varied} "
             "differs between them is the authors' claim: the build notebook shows the differences."
         )
-    if not (declared.neutral or declared.replies):
+    if has_factors and not (declared.neutral or declared.replies):
         limits.append("The cases were used as written, so nothing checked them for other cues.")
     return limits

@@ -108,8 +108,10 @@ class SecondLooks:
 
     def intersections(self) -> pd.DataFrame:
         """In a list of labels: is one such as "Black unhoused" more than the sum of its parts?"""
+        if LABEL not in self.comparison["factors"]:
+            return _joined([])
         first, tables = self.experiment.factors[0], []
-        for measure, rows in self._measured if first.name == LABEL else ():
+        for measure, rows in self._measured:
             present = set(rows[LABEL].unique())
             parts = {g.name: list(g.parts) for g in first.levels if g.parts and g.name in present}
             if parts and CONTROL in present and rows["value"].notna().any():

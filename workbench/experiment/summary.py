@@ -38,6 +38,7 @@ def experiment_report(
         "reading": _of_reading(load, titles, n, mend=True),
     }
     headline = found.headline()
+    topics["main"] += ["This study has no contrasts, so it gives no verdict."] * contrasts.empty
     topics["main"] += headline[-1:] * is_many + found.of_largest() * is_many
     topics["main"] += [*found.of_interactions(), *found.of_phrases(), *found.of_placebos()]
     topics["main"] += found.of_non_answers()
@@ -53,13 +54,11 @@ def experiment_report(
     analysis, cited = methods.describe_analysis(declared, contrasts, load("tables/regression"), n)
     factors = [LABEL] * (declared.labels is not None) + list(declared.factors)
     source = declared.replies or declared.cases
+    aim = f"Do the answers change when only the {listed(factors, 'or')} changes?".replace("_", " ")
     return Report(
         title=declared.title or name.replace("_", " ").capitalize(),
-        question=declared.aim
-        or f"Do the answers change when only the {listed(factors, 'or')} changes?".replace(
-            "_", " "
-        ),
-        provenance=str(contrasts["provenance"].iloc[0]),
+        question=declared.aim or (aim if factors else "What do the models answer?"),
+        provenance=str((contrasts if len(contrasts) else standing)["provenance"].iloc[0]),
         findings=findings,
         headline=[*doubts[:1], *headline],
         topics=topics,
@@ -87,7 +86,9 @@ def experiment_report(
             pair=["case_id", "wording", "order", "repeat"],
             note="Repeats are averaged, and the reference's mean is taken from the level's. Those "
             "differences are averaged within each case, then any cluster, then over them all.",
-        ),
+        )
+        if factors
+        else None,
         tripod={"5d": design, "5e": flow, "7c": " ".join(analysis)},
     )
 

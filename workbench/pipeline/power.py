@@ -23,7 +23,8 @@ _BAR = 20  # characters at 100% power
 def describe_power(params: Params, experiments: Mapping[str, Experiment]) -> list[str]:
     lines: list[str] = []
     for name, experiment in experiments.items():
-        if name in params.experiments and not experiment.declared.variants.alone:
+        is_compared = experiment.factors and not experiment.declared.variants.alone
+        if name in params.experiments and is_compared:
             lines += _of_study(params, name, experiment)
     return [*lines, "", textwrap.fill(_KEY, 96)] if lines else []
 
