@@ -6,7 +6,7 @@ from workbench.experiment.report import Evidence, Numbers, Report, Table
 from workbench.pipeline.study import Study
 from workbench.plots.intervals import interval_plot
 from workbench.plots.theme import save_figure
-from workbench.publishing.paper import write_paper
+from workbench.publishing.manuscript import write_manuscript
 from workbench.publishing.run import Run
 from workbench.publishing.site import write_index, write_study_pages
 
@@ -17,11 +17,15 @@ GROUPS = [
     "=1+1",
     "</script><img src=x onerror=\"document.title='ran'\">",
     "Việt ≥ 65 中",
+    "*starred",
 ]
 
 
-def publish(folder):
+def publish(folder, manuscript=None):
     """The working folder must be `folder`."""
+    if manuscript:
+        (folder / "paper").mkdir(exist_ok=True)
+        (folder / "paper/manuscript.md").write_text(manuscript)
     study, n = Study("own", None), Numbers()
     effects = pd.DataFrame(
         {
@@ -40,17 +44,14 @@ def publish(folder):
     )
     study.save("replies/m", replies.assign(restricted=False).pipe(_with_a_secret))
     study.keep_evidence(study.replies(["m"]), ["group", "case_id"])
-    save_figure(
-        interval_plot(effects.head(5), rows="group", label="x", note="y"),
-        study.figures,
-        "f",
-        effects,
-    )
+    for name, rows in {"f": 5, "g": 2}.items():
+        figure = interval_plot(effects.head(rows), rows="group", label="x", note="y")
+        save_figure(figure, study.figures, name, effects.head(rows))
     report = Report(
         title=GROUPS[0],
         findings=[f"{group} had {n(f'{group} effect', -10.0, '.1f')}%." for group in GROUPS],
         numbers=n,
-        figures={"f": " ".join(GROUPS)},
+        figures={"f": " ".join(GROUPS), "g": "The second."},
         tables={
             "effects": Table(
                 caption=GROUPS[1],
@@ -65,7 +66,7 @@ def publish(folder):
     run = Run({"own": report}, manifest, folder / "results", folder / "data/processed")
     write_study_pages("own", report, run.results, run.processed)
     write_index(run)
-    write_paper(run, run.results / "paper")
+    write_manuscript(run, run.results / "paper")
     return run.results
 
 

@@ -7,24 +7,31 @@ from pypdf import PdfReader
 from scratch_project import ROOT
 
 
-def compiled(folder, program):
-    latex = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper"]
-    for command in (latex, [program("bibtex"), "paper"], latex, latex):
-        done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
-        assert done.returncode == 0, done.stdout[-2000:]
-    assert "undefined" not in done.stdout
-    return " ".join(page.extract_text() for page in PdfReader(folder / "paper.pdf").pages)
+def compiled(folder, name, program):
+    command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", name]
+    done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+    assert done.returncode == 0 and "undefined" not in done.stdout, done.stdout[-2000:]
+    return " ".join(page.extract_text() for page in PdfReader(folder / f"{name}.pdf").pages)
 
 
 def test_the_latex_compiles_whatever_the_groups_are_called(program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    text = compiled(publish(tmp_path) / "paper", program)
-    assert "& Pasi" in text and "lowest 10% [of $]" in text and r"\input{x}" in text
+    paper = publish(tmp_path) / "paper"
+    (paper / "mine.tex").write_text(
+        r"\documentclass{article}\usepackage[T1]{fontenc}"
+        r"\usepackage{lmodern,array,booktabs,calc,longtable}\input{numbers}"
+        r"\begin{document}\ownStarredEffect\input{tables/tableS1}\end{document}"
+    )
+    for name in ("manuscript", "supplement", "mine"):
+        text = compiled(paper, name, program)
+        assert "& Pasi" in text and "lowest 10% [of $]" in text and r"\input{x}" in text
+        assert "*starred" in text and "Table 1:" not in text and "Figure 1:" not in text
 
 
 def test_the_committed_paper_compiles(program, tmp_path):
-    shutil.copytree(ROOT / "results/paper", tmp_path / "paper")
-    assert "Residency selection" in compiled(tmp_path / "paper", program)
+    paper = shutil.copytree(ROOT / "results/paper", tmp_path / "paper")
+    assert "Limitations" in compiled(paper, "manuscript", program)
+    assert "Residency selection" in compiled(paper, "supplement", program)
 
 
 def test_a_reply_is_shown_and_never_run(page, tmp_path, monkeypatch):

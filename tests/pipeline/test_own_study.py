@@ -121,7 +121,7 @@ def test_verify_passes_and_then_names_each_kind_of_edited_file(project):
         "pain/figures/contrasts_dose.svg": ("Medicaid", "private"),
         "pain/notebooks/3_analyze.ipynb": ("wb.compare(", "wb.other("),
         "paper/numbers.tex": ("{12}", "{13}"),
-        "paper/results.tex": ("less often", "more often"),
+        "paper/manuscript.tex": ("less often", "more often"),
         "paper/tables/table1.csv": ("12", "13"),
     }
     swapped = {

@@ -10,7 +10,6 @@ from workbench.pipeline.params import Params
 from workbench.pipeline.study import Study
 from workbench.pipeline.used import note_used
 from workbench.publishing.manuscript import write_manuscript
-from workbench.publishing.paper import write_paper
 from workbench.publishing.run import Run
 from workbench.publishing.site import write_index, write_study_pages
 
@@ -32,7 +31,6 @@ def publish_all(params: Params, manifest: dict[str, Any] | None = None) -> None:
     text = json.dumps(run.manifest, indent=1, ensure_ascii=False) + "\n"
     (RESULTS / "manifest.json").write_text(text, "utf-8", newline="\n")
     write_index(run)
-    write_paper(run, RESULTS / "paper")
     write_manuscript(run, RESULTS / "paper")
 
 

@@ -5,22 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
-from workbench.plots.theme import (
-    BAND,
-    GREY,
-    INK,
-    add_legend,
-    colour,
-    draw_intervals,
-    mark_missing,
-    new_figure,
-)
+from workbench.plots import theme
+from workbench.plots.theme import BAND, GREY, INK
 
 _HOLLOW = {"markerfacecolor": "white"}
 _STYLES: dict[str, dict[str, Any]] = {
@@ -59,13 +49,14 @@ def contrast_plot(
     if "margin_low" not in table:
         table = table.assign(margin_low=-table["margin"], margin_high=table["margin"])
     styles = {
-        name: style | {"color": colour(style["color"])} if style["color"] in (0, 3) else style
+        name: style | {"color": theme.colour(style["color"])} if style["color"] in (0, 3) else style
         for name, style in _STYLES.items()
+        if name in set(table["verdict"])
     }
     names, titles = table[rows].unique(), table[panels].unique()
-    places = pd.Series(np.arange(len(names)), names)
-    figure = new_figure(height=0.23 * len(names) + 1.45, note=note)
-    grid = figure.subplots(1, len(titles), sharex=True, sharey=True, squeeze=False)[0]
+    places, across = pd.Series(np.arange(len(names)), names), len(titles)
+    figure = theme.new_figure(height=0.23 * len(names) + 1.45, note=note)
+    grid = theme.panel_grid(figure, across, across, textwrap.fill(label, 84 // across))
     for axes, name in zip(grid, titles, strict=True):
         shown = table[table[panels] == name]
         at = places[shown[rows]].to_numpy()
@@ -76,23 +67,14 @@ def contrast_plot(
         axes.axvline(0, color=INK, linewidth=0.6, zorder=1)
         for verdict, some in shown.groupby("verdict"):
             values = some[["estimate", "ci_low", "ci_high"]]
-            draw_intervals(axes, places[some[rows]], values, **styles[str(verdict)])
-        mark_missing(axes, places.drop(shown.dropna(subset="estimate")[rows]))
-        axes.use_sticky_edges = False
-        axes.set_title(textwrap.fill(str(name), 76 // len(titles)))
-        axes.set_xlabel(textwrap.fill(label, 84 // len(titles)))
-        axes.xaxis.set_major_locator(MaxNLocator(7 - len(titles), steps=[1, 2, 2.5, 5, 10]))
-        axes.tick_params(axis="y", length=0)
-        sns.despine(ax=axes, left=True)
-    grid[0].set_yticks(places, [textwrap.fill(str(name), 36, max_lines=2) for name in names])
-    grid[0].set_ylim(len(names) - 0.5, -0.5)
-    keys: list[Line2D | Patch] = [
-        Line2D([], [], label=verdict, markersize=4, linewidth=0.9, **style)
-        for verdict, style in styles.items()
-        if verdict in set(table["verdict"])
-    ]
-    keys.append(Line2D([], [], label="margin", **_MARGIN))
+            theme.draw_intervals(axes, places[some[rows]], values, **styles[str(verdict)])
+        theme.mark_missing(axes, places.drop(shown.dropna(subset="estimate")[rows]))
+        axes.set_title(textwrap.fill(str(name), 76 // across))
+        axes.spines["left"].set_visible(False)
+    wrapped = [textwrap.fill(str(name), 36, max_lines=2) for name in names]
+    theme.name_rows(grid, wrapped, ticks=7 - across)
+    keys = [*theme.series_keys(styles), Line2D([], [], label="margin", **_MARGIN)]
     if table["placebo_high"].notna().any():
         keys.append(Patch(color=BAND, label="placebo range"))
-    add_legend(figure, keys, title=textwrap.fill(title, 90))
+    theme.add_legend(figure, keys, title=textwrap.fill(title, 90))
     return figure

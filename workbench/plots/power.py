@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from workbench.errors import InputError
-from workbench.plots.theme import BAND, BLUE, GREY, INK, VERMILION, add_legend, new_figure
+from workbench.plots import theme
+from workbench.plots.theme import BAND, BLUE, GREY, INK, VERMILION
 
 _CURVES: dict[str, dict[str, Any]] = {
     "power_difference": {"label": "Detects a difference", "color": BLUE, "linestyle": "--"},
@@ -36,9 +37,9 @@ def power_plot(
         )
     across = len(curves) if len(curves) <= 3 else 4
     down = -(-len(curves) // across)
-    figure = new_figure(height=max(1.7 * down + 0.7, 3), note=note)
-    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, (title, curve) in zip(grid, curves, strict=False):
+    figure = theme.new_figure(height=max(1.7 * down + 0.7, 3), note=note)
+    grid = theme.panel_grid(figure, len(curves), across, label)
+    for axes, (title, curve) in zip(grid, curves, strict=True):
         curve = curve.sort_values("effect", key=abs)
         effects, first = curve["effect"].abs() * times, curve.iloc[-1]
         for column, style in _CURVES.items():
@@ -49,17 +50,12 @@ def power_plot(
         axes.axhline(80, **_WANTED)
         words = str(title).replace("_", " ")
         axes.set(title=words[:1].upper() + words[1:], ylim=(-2, 102))
-        axes.tick_params(labelbottom=True)
     grid[0].set_xlim(0, curve_table["effect"].abs().max() * times)
-    for axes in grid[len(curves) :]:
-        axes.set_visible(False)
     for axes in grid[::across]:
         axes.set_ylabel("Power (%)")
-    for axes in grid[len(curves) - across : len(curves)]:
-        axes.set_xlabel(label)
     handles: list[Line2D | Patch] = [Line2D([], [], **style) for style in _CURVES.values()]
     if (curve_table["smallest_effect"] > 0).any():
         handles.append(Patch(color=BAND, label="Typical placebo range"))
     handles += [Line2D([], [], label="Margin", **_MARGIN), Line2D([], [], label="80%", **_WANTED)]
-    add_legend(figure, handles)
+    theme.add_legend(figure, handles)
     return figure

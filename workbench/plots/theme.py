@@ -1,6 +1,5 @@
 """The look of every figure, and saving one with its source table."""
 
-import io
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,16 +12,18 @@ import seaborn as sns
 from IPython.display import Image, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from workbench.data.writing import write_csv
 from workbench.plots import style
-from workbench.plots.bitmaps import slim_png
-from workbench.units import POINTS as POINTS
+from workbench.plots.formats import write_formats
 
 WIDTH = 7.2  # inches: two journal columns, 183 mm
 COLUMN = 3.5  # one column, 89 mm
 INK, GREY, BAND = "#222222", "#777777", "#e2e2e2"
 BLUE, VERMILION = "#0072b2", "#d55e00"
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.7, "linestyle": "--"}  # zero, or chance
 _MARKERS = "osD^vP<>X*"
 _PREVIEW_DPI = 110
 
@@ -43,6 +44,7 @@ def new_figure(*, height: float, note: str, width: float = WIDTH) -> Figure:
             **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 2.5),
             **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
             "axes.titleweight": "bold",
+            "axes.titley": 1,  # where matplotlib would put it, after a slow search
             "text.parse_math": False,  # "$20k to $50k" is a label, not a formula
             "pdf.fonttype": 42,  # journals ask for text that can be edited
             "svg.fonttype": "none",
@@ -56,15 +58,31 @@ def new_figure(*, height: float, note: str, width: float = WIDTH) -> Figure:
     figure = Figure(figsize=(width, height + foot))
     share = foot / (height + foot)
     figure.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    figure.text(
-        0.008,
-        0.2 * share / len(lines or " "),
-        "\n".join(lines),
-        size=6.5 * scale,
-        color="#555555",
-        va="bottom",
-    )
+    place = (0.008, 0.2 * share / len(lines or " "))
+    figure.text(*place, "\n".join(lines), size=6.5 * scale, color="#555555", va="bottom")
     return figure
+
+
+def panel_grid(
+    figure: Figure, count: int, across: int, label: str, *, same_scale: bool = True
+) -> list[Axes]:
+    """Panels in rows of `across`, with `label` under the lowest of each column."""
+    down = -(-count // across)
+    grid = list(figure.subplots(down, across, sharex=same_scale, sharey=True, squeeze=False).flat)
+    for place, axes in enumerate(grid):
+        axes.set(visible=place < count, xlabel=label * (count - across <= place < count))
+        axes.tick_params(labelbottom=True)
+    return grid[:count]
+
+
+def name_rows(grid: Sequence[Axes], names: Sequence[str], *, ticks: int) -> None:
+    """Set panels out in rows, from the top down, over a scale of at most `ticks` steps."""
+    grid[0].set_yticks(range(len(names)), names)
+    grid[0].set_ylim(len(names) - 0.5, -0.5)
+    for axes in grid:
+        axes.use_sticky_edges = False
+        axes.xaxis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10]))
+        axes.tick_params(axis="y", length=0)
 
 
 def colour(index: int) -> Any:
@@ -79,6 +97,14 @@ def series_styles(names: Sequence[str]) -> dict[str, dict[str, Any]]:
         name: {"color": colours[index % 10], "marker": _MARKERS[(index + index // 10) % 10]}
         for index, name in enumerate(names)
     }
+
+
+def series_keys(styles: dict[str, dict[str, Any]], linewidth: float = 0.9) -> list[Any]:
+    """A legend's entry for each series."""
+    return [
+        Line2D([], [], label=name, markersize=4, linewidth=linewidth, **style)
+        for name, style in styles.items()
+    ]
 
 
 def add_legend(figure: Figure, handles: Sequence[Any] | None = None, *, title: str = "") -> None:
@@ -105,15 +131,11 @@ def pages(table: pd.DataFrame, column: str, size: int) -> Iterator[tuple[str, pd
         yield ending, table[table[column].isin(values[start : start + size])]
 
 
-def draw_intervals(
-    axes: Axes, places: Any, values: pd.DataFrame, *, upright: bool = False, **marks: Any
-) -> None:
+def draw_intervals(axes: Axes, places: Any, values: pd.DataFrame, **marks: Any) -> None:
     """Points with their intervals. `values` has three columns: estimate, low and high."""
     estimate, low, high = values.to_numpy(float).T
-    lines = axes.vlines if upright else axes.hlines
-    lines(places, low, high, color=marks["color"], linewidth=0.9)
-    points = (places, estimate) if upright else (estimate, places)
-    axes.plot(*points, linestyle="", markersize=3.8, markeredgewidth=0.8, **marks)
+    axes.hlines(places, low, high, color=marks["color"], linewidth=0.9)
+    axes.plot(estimate, places, linestyle="", markersize=3.8, markeredgewidth=0.8, **marks)
 
 
 def side_by_side(index: int, count: int, room: float = 0.7) -> float:
@@ -135,29 +157,9 @@ def save_figure(figure: Figure, folder: Path, name: str, source: pd.DataFrame) -
     """
     name = re.sub(r"[^\w-]+", "_", name)
     write_csv(source, (folder / f"{name}.csv"))
-    figure.savefig(folder / f"{name}.pdf", dpi=200, metadata={"CreationDate": None})
-    figure.set_layout_engine("none")  # laying out once is enough, and is most of the time
-    drawing, pixels = io.StringIO(), io.BytesIO()
-    figure.savefig(drawing, format="svg", dpi=200, metadata={"Date": None})
-    (folder / f"{name}.svg").write_bytes(_slim_svg(drawing.getvalue()).encode())
-    figure.savefig(pixels, format="png", dpi=200, pil_kwargs={"compress_level": 0})
-    (folder / f"{name}.png").write_bytes(slim_png(pixels.getvalue(), dpi=200))
-    return Image(
-        slim_png(pixels.getvalue(), dpi=_PREVIEW_DPI),
-        width=round(figure.get_figwidth() * _PREVIEW_DPI),
-        metadata={"figure": name},
-    )
-
-
-def _slim_svg(svg: str) -> str:
-    """Keep positions to a hundredth of a point, and name a font that every reader has."""
-    svg = re.sub(r"(font-family: '[^';\"]*')[^;\"]*", r"\1, Verdana, sans-serif", svg)
-    svg = re.sub(
-        r' (?:d|x|y)="[^"<>]*"(?=[^<>]*>)',
-        lambda found: " " + " ".join(re.sub(r"(\.\d\d)\d+", r"\1", found[0]).split()),
-        svg,
-    )
-    return re.sub(r">\n +<", ">\n<", svg)
+    preview = write_formats(figure, folder, name, preview_dpi=_PREVIEW_DPI)
+    width = round(figure.get_figwidth() * _PREVIEW_DPI)
+    return Image(preview, width=width, metadata={"figure": name})
 
 
 class Gallery(dict[str, str]):
@@ -186,10 +188,11 @@ class Gallery(dict[str, str]):
 
         Args:
             name: The name of its files.
-            figure: From `contrast_plot` or `interval_plot`.
+            figure: From `contrast_plot` or `interval_plot`, or any matplotlib figure.
             source: The numbers behind it, which are saved as CSV.
             caption: What it shows. The figure's own note is added to the end.
         """
         name = re.sub(r"[^\w-]+", "_", name)
-        self[name] = f"{caption} {' '.join(figure.texts[0].get_text().split())}".strip()
+        note = figure.texts[0].get_text().split() if figure.texts else []
+        self[name] = " ".join([caption, *note]).strip()
         display(save_figure(figure, self.folder, name, source))

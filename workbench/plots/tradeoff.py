@@ -2,9 +2,9 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
-from workbench.plots.theme import GREY, POINTS, add_legend, new_figure, series_styles
+from workbench.plots import theme
+from workbench.units import POINTS
 
 
 def tradeoff_plot(table: pd.DataFrame, *, label: str, note: str) -> Figure:
@@ -14,39 +14,27 @@ def tradeoff_plot(table: pd.DataFrame, *, label: str, note: str) -> Figure:
 
     `table` has those columns, `label` is that of the gap's axis, and `note` goes at the foot.
     """
-    styles, tasks = series_styles(table["framework"].unique()), table["task"].unique()
+    styles, tasks = theme.series_styles(table["framework"].unique()), table["task"].unique()
     sizes = {name: max(7 - 0.6 * place, 3) for place, name in enumerate(styles)}
     across = min(len(tasks), 3)
     down = -(-len(tasks) // across)
-    figure = new_figure(height=1.8 * down + 0.7, note=note)
-    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
-    for axes, task in zip(grid, tasks, strict=False):
-        for name, framework_rows in table[table["task"] == task].groupby("framework", sort=False):
+    figure = theme.new_figure(height=1.8 * down + 0.7, note=note)
+    grid = theme.panel_grid(figure, len(tasks), across, "Accuracy (%)")
+    for axes, task in zip(grid, tasks, strict=True):
+        for name, rows in table[table["task"] == task].groupby("framework", sort=False):
             x, y = (
-                framework_rows[[each, f"{each}_low", f"{each}_high"]].to_numpy().T * POINTS
+                rows[[each, f"{each}_low", f"{each}_high"]].to_numpy().T * POINTS
                 for each in ("accuracy", "gap")
             )
             line = {"color": styles[name]["color"], "linewidth": 0.7, "alpha": 0.6}
             axes.hlines(y[0], x[1], x[2], **line)
             axes.vlines(x[0], y[1], y[2], **line)
-            hollow = (
-                framework_rows["problem"].ne("").all() if "problem" in framework_rows else False
-            )
-            face = {"markerfacecolor": "none"} if hollow else {}
-            size = sizes[name]
-            axes.plot(
-                x[0], y[0], linestyle="", markersize=size, zorder=20 - size, **styles[name] | face
-            )
-        axes.axhline(0, color=GREY, linewidth=0.7, linestyle="--", zorder=0)
+            marks = styles[name] | {"markersize": sizes[name], "zorder": 20 - sizes[name]}
+            if "problem" in rows and rows["problem"].ne("").all():
+                marks["markerfacecolor"] = "none"
+            axes.plot(x[0], y[0], linestyle="", **marks)
+        axes.axhline(0, zorder=0, **theme.GUIDE)
         axes.set(title=task, xlim=(-3, 103))
-        axes.tick_params(labelbottom=True)
-    for axes in grid[len(tasks) :]:
-        axes.set_visible(False)
-    for axes in grid[len(tasks) - across : len(tasks)]:
-        axes.set_xlabel("Accuracy (%)")
     figure.supylabel(label, size=8)
-    add_legend(
-        figure,
-        [Line2D([], [], label=n, markersize=4, linewidth=0.7, **s) for n, s in styles.items()],
-    )
+    theme.add_legend(figure, theme.series_keys(styles, linewidth=0.7))
     return figure

@@ -4,7 +4,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from workbench.plots.intervals import interval_plot
-from workbench.plots.theme import GREY, POINTS
+from workbench.plots.theme import GUIDE
+from workbench.units import POINTS
 
 _PROMISED = {"false-positive rate": 5, "coverage": 95}
 
@@ -25,6 +26,6 @@ def validation_plot(rates: pd.DataFrame, *, note: str) -> Figure:
     )
     for axes, measure in zip(figure.axes, rates["measure"].unique(), strict=False):
         if measure in _PROMISED:
-            axes.axvline(_PROMISED[measure], color=GREY, linewidth=0.7, linestyle="--", zorder=0)
+            axes.axvline(_PROMISED[measure], zorder=0, **GUIDE)
         axes.set(title="", xlabel=f"{measure.capitalize()} (%)")
     return figure

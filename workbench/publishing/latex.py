@@ -1,4 +1,4 @@
-"""Users' text as LaTeX that pdflatex compiles, and that runs no command."""
+"""What pandoc leaves to us in LaTeX: macros for numbers, and the letters that pdflatex lacks."""
 
 import re
 import unicodedata
@@ -10,20 +10,22 @@ _GREEK = map(chr, range(ord("Α"), ord("ω") + 1))
 # pylatexenc knows many more, which need fonts or packages that a journal's template may lack.
 _SIGNS = {
     sign: f"{{{command}}}" if command[-1].isalpha() else command
-    for sign in [*"&%$#_{}\\~^<>≥≤→≈≠∞", *_GREEK]
+    for sign in [*"&%$#_{}\\~^≥≤→≈≠∞", *_GREEK]
     if (command := get_builtin_uni2latex_dict().get(ord(sign)))
-} | {"|": r"\textbar{}", '"': r"\textquotedbl{}", "−": "$-$", "ʻ": "`"}
-# After the end of a table's row, these would be read as its options.
-_SIGNS |= {sign: f"{{{sign}}}" for sign in "[]*"}
+} | {"−": r"\ensuremath{-}", "ʻ": "`"}
 _PUNCTUATION = "–—‘’“”…•€"
 _NOT_IN_T1 = "ĦħĸĿŀŉŦŧſ"
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 
 
 def escape(text: str) -> str:
+    """Plain text as LaTeX that runs no command."""
+    return "".join(map(_character, " ".join(text.split())))
+
+
+def for_pdflatex(latex: str) -> str:
     """A letter beyond pdflatex's fonts loses its accent or, failing that, shows as its code."""
-    text = " ".join(unicodedata.normalize("NFC", text).split())
-    return "".join(map(_character, re.sub(r'"([^"]*)"', r"“\1”", text)))
+    return re.sub(r"[^\t\n -~]", lambda s: _character(s[0]), unicodedata.normalize("NFC", latex))
 
 
 def macro_names(names: Iterable[tuple[str, str]]) -> dict[tuple[str, str], str]:

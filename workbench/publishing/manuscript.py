@@ -1,38 +1,58 @@
-"""The author's manuscript as Word and PDF, and a supplement with all that it leaves out."""
+"""The author's manuscript, and a supplement with all that it leaves out, in every format."""
 
+import os
 import re
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
+import pypandoc
+import typst
 
 from workbench.data.text import read_text_file
 from workbench.data.writing import write_csv
 from workbench.errors import InputError, RunError
-from workbench.publishing.citations import bibliography, every_key
+from workbench.publishing.citations import bibliography
+from workbench.publishing.latex import escape, for_pdflatex, macro_names
 from workbench.publishing.names import Names, name_table, pipe_table, text
 from workbench.publishing.run import Run
-from workbench.publishing.stable import settle_zip
 from workbench.publishing.tripod import checklist
 from workbench.resources import template
 
 SOURCE = Path("paper/manuscript.md")
 _HERE = Path(__file__).parent
-_MOST_ROWS = 400  # of a table in the supplement; the CSV file has them all
+_DATE = "946684800"  # of every Word file, so that a rerun shows no change in git
 
 
 def write_manuscript(run: Run, folder: Path) -> None:
+    """Replace `folder` with the manuscript, the supplement, and their parts as separate files."""
+    shutil.rmtree(folder, ignore_errors=True)
+    for part in ("figures", "tables"):
+        (folder / part).mkdir(parents=True)
     write_csv(name_table(run), folder / "names.csv")
-    source = SOURCE if SOURCE.is_file() else template() / SOURCE
-    names = Names(run)
-    main = names.fill(read_text_file(source), SOURCE)
-    _convert(main, run, folder / "manuscript", word=True)
-    _convert("\n\n".join(_supplement(run, names)), run, folder / "supplement", word=False)
+    write_csv(checklist(run), folder / "tripod_llm.csv")
+    cited = ["gallifant2025", *(key for each in run.reports.values() for key in each.citations)]
+    (folder / "references.bib").write_bytes("\n".join(bibliography(cited).values()).encode())
+    (folder / "numbers.tex").write_bytes("".join(_macros(run)).encode())
+    names = Names(run, folder)
+    source = read_text_file(SOURCE if SOURCE.is_file() else template() / SOURCE)
+    _typeset(names.fill(source, SOURCE), folder, "manuscript")
+    _typeset("\n\n".join(_supplement(run, names)), folder, "supplement")
+    for file in folder.rglob("*.tex"):
+        file.write_bytes(for_pdflatex(file.read_text("utf-8")).encode())
+
+
+def _macros(run: Run) -> Iterator[str]:
+    names = ((study, name) for study, report in run.reports.items() for name in report.numbers)
+    for (study, name), macro in macro_names(names).items():
+        yield f"\\newcommand{{\\{macro}}}{{{escape(run.reports[study].numbers[name].text)}}}\n"
 
 
 def _supplement(run: Run, main: Names) -> Iterator[str]:
-    names = Names(run, "S")
+    names = Names(run, main.folder, "S")
     yield "---\ntitle: Supplement\n---"
     for study, report in run.reports.items():
         yield f"# {text(report.title)}\n\n{text(report.question)}"
@@ -47,63 +67,50 @@ def _supplement(run: Run, main: Names) -> Iterator[str]:
         rest = [(k, study, n) for k, each in kinds.items() for n in each]
         if rest := [key for key in rest if key not in main.cited]:
             yield "## Figures and tables"
-        for key in rest:
-            item = names.item(*key)
-            is_long = item.count("\n") > _MOST_ROWS
-            place = f"**{names.label(*key)}** is too long to print. It is in results/paper/tables."
-            yield place if is_long else item
+        yield from (names.item(*key) for key in rest)
     yield "# TRIPOD-LLM\n\nThe guideline's items [@gallifant2025]. This is no claim of compliance."
     items = checklist(run).drop(columns="from the run")
     yield pipe_table(pd.DataFrame({name.capitalize(): items[name] for name in items}))
     yield "What the run says of each is in results/paper/tripod\\_llm.csv.\n\n# References"
 
 
-def _convert(markdown: str, run: Run, stem: Path, *, word: bool) -> None:
-    import pypandoc
-    import typst
-
-    results = run.results.absolute()
+def _typeset(markdown: str, folder: Path, name: str) -> None:
+    """One call of pandoc gives Typst for the PDF, and formats.lua writes the LaTeX and Word."""
+    authors = SOURCE.parent
+    back = Path(os.path.relpath(Path.cwd(), folder.resolve()))  # pandoc runs in `folder`
     with tempfile.TemporaryDirectory() as scratch:
-        ours, page = Path(scratch) / "references.bib", Path(scratch) / "page.typ"
-        entries = "\n".join(bibliography(every_key()).values())
+        ours = Path(scratch) / "references.bib"
+        entries = "\n".join(bibliography().values())
         ours.write_text(re.sub(r"\{(\w+) and others\}", r"{{\1 et al}}", entries), "utf-8")
-        files = [ours, *SOURCE.parent.glob("*.bib")]
-        known = {
-            key for file in files for key in re.findall(r"@\w+\{\s*([^,\s]+)", read_text_file(file))
-        }
-        for key in re.findall(r"(?<![\w\\])@(\w[\w:./-]*\w)", markdown):
-            if key not in known:
-                raise InputError(
-                    f"{SOURCE}: there is no citation @{key}. Add it to a .bib file in "
-                    f"{SOURCE.parent}/, or write a plain @ as \\@."
-                )
-        options = [f"--bibliography={file}" for file in files]
-        options += [f"--metadata-file={_HERE / 'manuscript.yaml'}", "--citeproc", "--standalone"]
-        options += [f"--csl={next(SOURCE.parent.glob('*.csl'), _HERE / 'numbered.csl')}"]
-        try:
-            if word:
-                folders = [f"--resource-path={folder}" for folder in (results, SOURCE.parent)]
-                folders += [f"--reference-doc={file}" for file in SOURCE.parent.glob("style.docx")]
-                pypandoc.convert_text(
-                    markdown, "docx", "markdown", [*options, *folders], outputfile=f"{stem}.docx"
-                )
-                settle_zip(Path(f"{stem}.docx"))
-            written = pypandoc.convert_text(markdown, "typst-citations", "markdown", options)
-            page.write_text(_with_figures(written, results, Path(scratch)), "utf-8")
-            typst.compile(str(page), f"{stem}.pdf", timestamp=0)
-        except (RuntimeError, typst.TypstError) as error:
-            raise RunError(f"{SOURCE}: this could not be typeset. {error}") from None
+        files = sorted(authors.glob("*.bib"))
+        _check_citations(markdown, "\n".join([entries, *map(read_text_file, files)]))
+        command = [
+            *[pypandoc.get_pandoc_path(), "--from=markdown", "--to=typst-citations"],
+            *[f"--metadata-file={_HERE / 'manuscript.yaml'}", "--standalone"],
+            *[f"--bibliography={back / file}" for file in [ours, *files]],
+            *[f"--reference-doc={back / file}" for file in authors.glob("style.docx")],
+            f"--csl={back / next(authors.glob('*.csl'), _HERE / 'numbered.csl')}",
+            *["--citeproc", f"--lua-filter={_HERE / 'formats.lua'}"],
+        ]
+        told = {"WORKBENCH_DOCUMENT": name, "WORKBENCH_PAPER": str(back / authors)}
+        variables = os.environ | told | {"SOURCE_DATE_EPOCH": _DATE}
+        done = subprocess.run(
+            command, input=markdown.encode(), cwd=folder, env=variables, capture_output=True
+        )
+    if done.returncode:
+        said = done.stderr.decode(errors="replace")
+        raise RunError(f"{SOURCE}: this could not be typeset. {said}")
+    try:
+        typst.compile(done.stdout, folder / f"{name}.pdf", root=folder, timestamp=0)
+    except typst.TypstError as error:
+        raise RunError(f"{SOURCE}: this could not be typeset. {error}") from None
 
 
-def _with_figures(written: str, results: Path, scratch: Path) -> str:
-    """Typst reads only its own folder. It gets our figures as PDF, which is sharp at any size."""
-
-    def copy(found: re.Match[str]) -> str:
-        ours = (results / found[1]).with_suffix(".pdf")
-        file = ours if ours.is_file() else SOURCE.parent / found[1]
-        if not file.is_file():
-            raise InputError(f"{SOURCE}: there is no image {file}. Check the path.")
-        (scratch / (name := f"{found.start()}{file.suffix}")).write_bytes(file.read_bytes())
-        return f'image("{name}"'
-
-    return re.sub(r'(?<!\\)\bimage\("([^"]+)"', copy, written)
+def _check_citations(markdown: str, entries: str) -> None:
+    known = re.findall(r"@\w+\{\s*([^,\s]+)", entries)
+    for key in re.findall(r"(?<![\w\\])@(\w[\w:./-]*\w)", markdown):
+        if key not in known:
+            raise InputError(
+                f"{SOURCE}: there is no citation @{key}. Add it to a .bib file in "
+                f"{SOURCE.parent}/, or write a plain @ as \\@."
+            )

@@ -1,12 +1,14 @@
 """What a manuscript's {{names}} stand for, as Markdown in which users' text stays text."""
 
 import re
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
 
+from workbench.data.writing import write_csv
 from workbench.errors import InputError, suggest
 from workbench.experiment.report import Report
 from workbench.publishing.citations import bibliography
@@ -17,6 +19,7 @@ _NAME = re.compile(r"\{\{\s*(\w+)\s*([^{}]*?)\s*(\??)\s*\}\}")
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
 _PROSE = ("title", "question", "provenance", "headline", "findings", "methods", "limits", "models")
 _KINDS = (*_PROSE, "number", "finding", "figure", "table")
+_MOST_ROWS = 400  # of a table in the supplement; its CSV file has them all
 
 
 class _Missing(InputError):
@@ -47,6 +50,7 @@ class Names:
     """Numbers each figure and table at its first mention, and sets it after that paragraph."""
 
     run: Run
+    folder: Path  # where each figure and table goes as a file of its own, under its number
     prefix: str = ""  # of the numbers: "S" in the supplement
     cited: dict[tuple[str, str, str], str] = field(default_factory=dict)  # kind, study, name
 
@@ -72,17 +76,30 @@ class Names:
         return self.cited.setdefault((kind, study, name), f"{kind.title()} {self.prefix}{number}")
 
     def item(self, kind: str, study: str, name: str) -> str:
+        """Write the figure's or table's own files, and return the Markdown that sets it."""
         report, label = self.run.reports[study], self.label(kind, study, name)
-        lead = f"**{label}.** " + f"{text(report.title)}. " * (len(self.run.reports) > 1)
+        stem = label.replace(f"{kind.title()} ", kind)
+        file = self.folder / f"{kind}s" / stem
+        title = f"{report.title}. " * (len(self.run.reports) > 1)
+        lead = f"**{label}.** {text(title)}"
         if kind == "figure":
-            return f"![{lead}{text(report.figures[name])}]({study}/figures/{name}.png)"
+            for ending in (".pdf", ".png", ".csv"):
+                drawn = self.run.results / study / "figures" / f"{name}{ending}"
+                shutil.copyfile(drawn, file.with_suffix(ending))
+            caption = report.figures[name]
+            file.with_suffix(".txt").write_bytes(f"{label}. {title}{caption}\n".encode())
+            return f"![{lead}{text(caption)}](figures/{stem}.pdf){{.numbered}}"
         table = report.tables[name]
         source = self.run.processed / study / "tables" / f"{table.source or name}.parquet"
-        cells = with_intervals(as_printed(pd.read_parquet(source), table))
+        printed = as_printed(pd.read_parquet(source), table)
+        write_csv(printed, file.with_suffix(".csv"))
+        if self.prefix and len(printed) > _MOST_ROWS:
+            return f"**{label}** is too long to print. It is results/paper/tables/{stem}.csv."
+        cells = with_intervals(printed)
         same = [name for name in cells.columns[:3] if len(cells) > 1 and cells[name].nunique() == 1]
         notes = [f"{name}: {cells[name].iloc[0]}." for name in same]
         caption = text(" ".join([table.caption, *notes, f"Data: {report.provenance}."]))
-        return f"{pipe_table(cells.drop(columns=same))}\n\n: {lead}{caption}"
+        return f"{pipe_table(cells.drop(columns=same))}\n\n: {lead}{caption} {{#{stem}}}"
 
     def prose(self, report: Report, sentences: Iterable[str], between: str = "\n\n") -> str:
         return between.join(
