@@ -168,7 +168,8 @@ def test_a_stored_run_needs_no_model_library_and_no_network(fake_backend, tmp_pa
         "sys.addaudithook(lambda event, _: event == 'socket.connect' and print(event))\n"
         "for model in (HOSTED, Model('some/model')):\n"
         f"    print(len(asking.ask(design(), model, {str(tmp_path)!r})))\n"
-        "print(*{'torch', 'transformers', 'openai', 'huggingface_hub'} & set(sys.modules))"
+        "print(*{'torch', 'transformers', 'openai', 'huggingface_hub'} & set(sys.modules))\n"
+        "print(*{'tqdm', 'filelock', 'jinja2', 'pydantic', 'scipy'} & set(sys.modules))"
     ).communicate()
     assert out.split() == ["6", "6"], err
 

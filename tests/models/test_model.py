@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from workbench import InputError, Model
-from workbench.models.key_guard import without_keys
 from workbench.settings import read_settings
 
 URL = "http://localhost:9/v1"
@@ -99,13 +98,7 @@ def test_the_key_in_the_named_variable_is_known_whatever_its_shape(monkeypatch, 
 )
 def test_settings_that_only_resemble_keys_pass(settings):
     model = Model(**{"name": "m", "base_url": URL} | settings)
-    assert without_keys(vars(model)) == vars(model) | {"leave_out": []}
-
-
-def test_keys_in_other_settings_are_blanked_for_the_manifest():
-    block = {"mine": {"n": 3, "search": [{"api_key": "x"}, f"sk-{SECRET}", "fever"]}}
-    blanked = {"mine": {"n": 3, "search": [{"api_key": "[API key]"}, "[API key]", "fever"]}}
-    assert without_keys(block) == blanked
+    assert vars(model).items() >= settings.items()
 
 
 @pytest.mark.parametrize("name", ["OPENAI_API_KEY", "my_key2", "AZURE_GPT4O_2024_EASTUS2_KEY"])

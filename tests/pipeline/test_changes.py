@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import workbench as wb
 from workbench.models.keys import digest, reply_key
-from workbench.models.lookup import Call, look_up
+from workbench.models.lookup import look_up
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
 from workbench.pipeline.asked import read_record
@@ -28,7 +28,7 @@ def round_of(cases="ab", races=("White", "Black"), questions=("dose",), **change
     )
     model, table = wb.Model("m", "http://127.0.0.1/v1", **changes), PromptTable(prompts, repeats)
     with Store("no such store") as store:
-        call = Call(table, model, look_up(table, model, store))
+        call = look_up(table, model, store)
     return Round.from_json(json.loads(json.dumps(Round.of(call).to_json())))
 
 

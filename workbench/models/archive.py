@@ -5,7 +5,7 @@ import json
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Imported:
     added: int
     already_stored: int
     conflicts: int  # the store had another answer to the same request, and kept its own
+    ids: list[int] = field(default_factory=list, repr=False, compare=False)  # in the store
 
 
 def export_archive(
@@ -94,11 +95,7 @@ def write_archive(
 
 def import_archive(path: str | os.PathLike[str], store: StorePath = None) -> Imported:
     """Add an archive's replies to a store. Doing it again, or after an interruption, is safe."""
-    return import_with_ids(Path(path).expanduser(), store)[0]
-
-
-def import_with_ids(path: Path, store: StorePath) -> tuple[Imported, np.ndarray]:
-    """As `import_archive`, and also the id that each of the archive's replies has in the store."""
+    path = Path(path).expanduser()
     try:
         file = path.open("rb")
     except OSError as error:
@@ -197,9 +194,7 @@ def _records(lines: Iterable[Any], store: Store) -> Iterator[tuple[int, bytes, R
             yield model, model_digest, line.record()
 
 
-def _add(
-    store: Store, records: Iterator[tuple[int, bytes, Record]], path: Path
-) -> tuple[Imported, np.ndarray]:
+def _add(store: Store, records: Iterator[tuple[int, bytes, Record]], path: Path) -> Imported:
     added = same = conflicts = 0
     example, keys = "", bytearray()
     query = "SELECT status, text, probabilities FROM replies WHERE key = ? AND status != 'error'"
@@ -222,6 +217,6 @@ def _add(
             f"{path}: {conflicts:,} replies differ from those in the store, which were kept (the "
             f"first answers {example!r}). To replay the archive exactly, import it into an empty "
             "store.",
-            stacklevel=4,
+            stacklevel=3,
         )
-    return Imported(added, same, conflicts), store.find(np.frombuffer(keys, KEY_DTYPE))
+    return Imported(added, same, conflicts, store.find(np.frombuffer(keys, KEY_DTYPE)).tolist())

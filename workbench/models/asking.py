@@ -4,24 +4,26 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from workbench.errors import InputError, RunError
 from workbench.models.exchange import Reply, Request
 from workbench.models.ledger import Ledger, sole_buyer
 from workbench.models.local.mass import warn_of_little_mass
 from workbench.models.location import StorePath
-from workbench.models.lookup import Call, Lookup, look_up
+from workbench.models.lookup import Lookup, look_up
 from workbench.models.model import Model, check_model, is_folder
 from workbench.models.project_archive import take_in_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.reply_table import failures, replies_to, stored_replies
 from workbench.models.restricted import require_allowed
 from workbench.models.store import Store
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _PART = 250_000  # requests, which take about 300 MB
 
@@ -81,7 +83,7 @@ def ask(
 
 
 def ask_after(
-    told: Callable[[Call], None] | None,
+    told: Callable[[Lookup], None] | None,
     prompts: pd.DataFrame,
     model: Model,
     store: StorePath,
@@ -96,10 +98,23 @@ def ask_after(
         if not isinstance(value, bool | np.bool_):
             raise InputError(f"{name} should be True or False, not {value!r}.")
     table = PromptTable(prompts, repeats, model.leave_out)
-    answers = _answered(told, table, model, store, replay=replay, progress=progress)
-    replies = replies_to(table, answers)
+    if "restricted" in prompts and prompts["restricted"].any() and not replay:
+        require_allowed(model)
+    if store is None:
+        take_in_archive()
+    with Store(store) as opened:
+        lookup = look_up(table, model, opened, replay=replay)
+        if replay and not lookup.ids.all():
+            raise RunError(_not_stored(lookup, opened))
+    if told:
+        told(lookup)
+    with Store(store, write=lookup.new_name is not None or not lookup.ids.all()) as opened:
+        if lookup.new_name is not None:
+            opened.add_model(lookup.settings, asked_as=lookup.new_name)
+        ids = lookup.ids if lookup.ids.all() else _gather(lookup, opened, progress=progress)
+        replies = replies_to(table, stored_replies(opened, ids[table.numbers()]))
     if failed := failures(replies):
-        warnings.warn(f"{model.name}: {failed}", stacklevel=2)
+        warnings.warn(f"{model.name}: {failed}", stacklevel=3)
     warn_of_little_mass(replies, model.name)
     return replies
 
@@ -113,34 +128,6 @@ def require_complete(replies: pd.DataFrame) -> None:
     """
     if failed := failures(replies):
         raise RunError(failed)
-
-
-def _answered(
-    told: Callable[[Call], None] | None,
-    table: PromptTable,
-    model: Model,
-    store: StorePath,
-    *,
-    replay: bool,
-    progress: bool,
-) -> pd.DataFrame:
-    if "restricted" in table.prompts and table.prompts["restricted"].any() and not replay:
-        require_allowed(model)
-    if store is None:
-        take_in_archive()
-    with Store(store) as opened:
-        lookup = look_up(table, model, opened, replay=replay)
-        if replay and not lookup.ids.all():
-            raise RunError(_not_stored(table, model, lookup, opened))
-    if told:
-        told(Call(table, model, lookup))
-    ids = lookup.ids
-    with Store(store, write=lookup.new_name is not None or not ids.all()) as opened:
-        if lookup.new_name is not None:
-            opened.add_model(lookup.settings, asked_as=lookup.new_name)
-        if not ids.all():
-            ids = _gather(table, model, lookup, opened, progress=progress)
-        return stored_replies(opened, ids[table.numbers()])
 
 
 def _backend(model: Model) -> Backend:
@@ -158,13 +145,11 @@ def _backend(model: Model) -> Backend:
     return LocalBackend(model)
 
 
-def _gather(
-    table: PromptTable, model: Model, lookup: Lookup, store: Store, *, progress: bool
-) -> np.ndarray:
+def _gather(lookup: Lookup, store: Store, *, progress: bool) -> np.ndarray:
     """Ask for what is missing. Returns the id of each request's answer or latest failure."""
+    table, model, ids, keys = lookup.table, lookup.model, lookup.ids.copy(), lookup.keys
     if model.is_local and not is_folder(model):
         model = replace(model, revision=lookup.revision)  # the branch may move meanwhile
-    ids, keys = lookup.ids.copy(), lookup.keys
 
     def still_missing(*, failures: bool = False) -> np.ndarray:
         ids[ids == 0] = store.find(keys[ids == 0], failures=failures)
@@ -200,7 +185,9 @@ def _parts(model: Model, keys: np.ndarray) -> np.ndarray:
     return keys.view(np.uint8)[:: keys.itemsize].astype(np.int64) % count
 
 
-def _progress_bar(model: Model, total: int, missing: int, *, shown: bool) -> tqdm:
+def _progress_bar(model: Model, total: int, missing: int, *, shown: bool) -> "tqdm":
+    from tqdm import tqdm
+
     return tqdm(
         desc=model.name,
         total=total,
@@ -216,8 +203,8 @@ def _progress_bar(model: Model, total: int, missing: int, *, shown: bool) -> tqd
     )
 
 
-def _not_stored(table: PromptTable, model: Model, lookup: Lookup, store: Store) -> str:
-    missing = lookup.missing
+def _not_stored(lookup: Lookup, store: Store) -> str:
+    table, model, missing = lookup.table, lookup.model, lookup.missing
     lines = [
         f"{model.name}: {len(missing):,} of {len(lookup.ids):,} replies are not in {store.path}, "
         "and a replay asks for nothing. Missing:"

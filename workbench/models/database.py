@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock
-
 from workbench.errors import InputError, RunError
 
 VERSION = 1
@@ -145,6 +143,8 @@ def _is_store(connection: sqlite3.Connection, path: Path) -> bool:
 
 
 def _prepare(connection: sqlite3.Connection, path: Path) -> None:
+    from filelock import FileLock  # loads asyncio, which a stored run does not need
+
     with FileLock(lock_file(path, "set-up")):
         if not _is_store(connection, path):
             connection.executescript(_layout())

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Any
 from urllib.parse import unquote
 
 _ISSUED = re.compile(
@@ -41,15 +40,6 @@ def path_holds_key(path: str) -> bool:
         or any(map(_is_mixed, re.findall("[A-Za-z0-9]{20,}", part)))
         for label, part in zip(["", *parts], parts, strict=False)
     )
-
-
-def without_keys(value: Any, name: str = "") -> Any:
-    """A copy of JSON-like settings in which each key reads "[API key]"."""
-    if isinstance(value, dict):
-        return {field: without_keys(inner, _label(field, name)) for field, inner in value.items()}
-    if isinstance(value, list | tuple):
-        return [without_keys(inner, name) for inner in value]
-    return "[API key]" if isinstance(value, str) and _is_key(name, value) else value
 
 
 def _texts(value: object, name: str = "") -> Iterator[tuple[str, str]]:

@@ -9,8 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from workbench.models import database
 from workbench.models.exchange import Reply, Request
 from workbench.models.keys import account, digest, request_context
@@ -20,6 +18,8 @@ from workbench.models.store import Record, Store
 @contextmanager
 def sole_buyer(store: Store, settings: str) -> Iterator[None]:
     """Wait until no other run is asking this model. A run that dies lets go at once."""
+    from filelock import FileLock, Timeout  # loads asyncio, which a stored run does not need
+
     lock = FileLock(database.lock_file(store.path, digest(account(settings)).hex()))
     with database.explained(store.path):
         with suppress(Timeout):

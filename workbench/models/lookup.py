@@ -8,8 +8,7 @@ import numpy as np
 
 from workbench.errors import InputError, RunError
 from workbench.models.keys import digest, model_settings
-from workbench.models.local.outdated import careful_encoder, still_sound
-from workbench.models.local.weights import TEMPLATE_MARK, is_commit, resolve_revision
+from workbench.models.local.weights import TEMPLATE_MARK, is_commit, marked, resolve_revision
 from workbench.models.model import Model, is_folder
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
@@ -19,26 +18,19 @@ from workbench.models.store import Store
 class Lookup:
     """What the store holds for one table of prompts and one revision of one model."""
 
+    table: PromptTable
+    model: Model
     revision: str | None
     settings: str
     keys: np.ndarray  # of each request
     ids: np.ndarray  # of each request's answer; 0 where there is none
     # The branch or tag ("" for none) that led to this revision, if the store has yet to learn it.
     new_name: str | None = None
-    outdated: int = 0  # how many requests have only a reply that `still_sound` rejects
+    outdated: int = 0  # how many requests have only a reply from before TEMPLATE_MARK
 
     @property
     def missing(self) -> np.ndarray:
         return np.flatnonzero(self.ids == 0)
-
-
-@dataclass(frozen=True)
-class Call:
-    """A call of `ask`, once the store has been searched and before anything is bought."""
-
-    table: PromptTable
-    model: Model
-    lookup: Lookup
 
 
 def look_up(
@@ -59,9 +51,9 @@ def look_up(
         )
         warnings.warn(
             f"{model.name}: {lookup.outdated:,} stored replies were made by version 0.1, which "
-            "mishandled this model's chat template (where its answer starts, its reasoning "
+            "could mishandle this model's chat template (where its answer starts, its reasoning "
             f"markers, or the date that it states). {outcome}",
-            stacklevel=3,
+            stacklevel=4,
         )
     return lookup
 
@@ -70,11 +62,18 @@ def _local(
     table: PromptTable, model: Model, store: Store, *, replay: bool, counting: bool
 ) -> Lookup:
     def under(revision: str | None) -> Lookup:
-        return _with_earlier(table, model, store, revision, replay=replay)
+        revision = revision and marked(model.name, revision, download=False)
+        lookup = _under(table, model, store, revision)
+        if not revision or not revision.endswith(TEMPLATE_MARK) or lookup.ids.all():
+            return lookup
+        earlier = _under(table, model, store, revision.removesuffix(TEMPLATE_MARK)).ids
+        earlier[lookup.ids > 0] = 0
+        ids = lookup.ids + earlier if replay else lookup.ids
+        return replace(lookup, ids=ids, outdated=int(np.count_nonzero(earlier)))
 
     if replay:
         known = [under(revision) for revision in _replayable(model, store)]
-        return _only_complete(known, model) if known else under(model.revision)
+        return _only_complete(known) if known else under(model.revision)
     if counting and not _revisions(model, store):
         return under(model.revision)
     folder, name = is_folder(model), model.revision or ""
@@ -105,31 +104,7 @@ def _local(
 def _under(table: PromptTable, model: Model, store: Store, revision: str | None) -> Lookup:
     settings = model_settings(model, revision)
     keys = table.keys(digest(settings))
-    return Lookup(revision, settings, keys, store.find(keys))
-
-
-def _with_earlier(
-    table: PromptTable, model: Model, store: Store, revision: str | None, *, replay: bool
-) -> Lookup:
-    """A revision's replies. If its template needs care, the sound ones from before are added."""
-    lookup = _under(table, model, store, revision)
-    if revision is None or (revision.endswith(TEMPLATE_MARK) and lookup.ids.all()):
-        return lookup
-    encoder = careful_encoder(model.name, revision)
-    if revision.endswith(TEMPLATE_MARK):
-        earlier = _under(table, model, store, revision.removesuffix(TEMPLATE_MARK)).ids
-    elif encoder:
-        earlier, lookup = lookup.ids, _under(table, model, store, revision + TEMPLATE_MARK)
-    else:
-        return lookup
-    if lookup.ids.all() or not earlier.any():
-        return lookup
-    sound = still_sound(encoder, store, earlier)
-    ids = sound if sound.all() else np.where(lookup.ids > 0, lookup.ids, sound)
-    outdated = np.count_nonzero(earlier[ids == 0]) if encoder else 0
-    return replace(
-        lookup, ids=np.where(ids > 0, ids, earlier) if replay else ids, outdated=int(outdated)
-    )
+    return Lookup(table, model, revision, settings, keys, store.find(keys))
 
 
 def _latest_forms(revisions: list[str]) -> list[str]:
@@ -160,11 +135,11 @@ def _replayable(model: Model, store: Store) -> list[str]:
     return _latest_forms(named if named or model.revision else every)
 
 
-def _only_complete(known: list[Lookup], model: Model) -> Lookup:
+def _only_complete(known: list[Lookup]) -> Lookup:
     complete = [str(lookup.revision) for lookup in known if lookup.ids.all()]
     if len(complete) > 1:
         raise InputError(
-            f"{model.name}: the store answers these prompts under {len(complete)} revisions "
-            f"({', '.join(complete)}). Set the model's `revision` to the one to replay."
+            f"{known[0].model.name}: the store answers these prompts under {len(complete)} "
+            f"revisions ({', '.join(complete)}). Set the model's `revision` to the one to replay."
         )
     return min(known, key=lambda lookup: len(lookup.missing))

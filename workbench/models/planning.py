@@ -8,7 +8,7 @@ import pandas as pd
 
 from workbench.models.hosted.costs import cost, estimate_tokens
 from workbench.models.location import StorePath
-from workbench.models.lookup import Call, look_up
+from workbench.models.lookup import Lookup, look_up
 from workbench.models.model import Model, check_model
 from workbench.models.project_archive import store_with_archive
 from workbench.models.prompt_table import PromptTable
@@ -35,20 +35,20 @@ def plan(prompts: pd.DataFrame, model: Model, store: StorePath = None, repeats: 
         store_with_archive() if store is None else nullcontext(store) as path,
         Store(path) as opened,
     ):
-        call = look_ahead(prompts, model, opened, repeats)
-        return plan_of(call, spent=opened.spent(call.lookup.settings))
+        lookup = look_ahead(prompts, model, opened, repeats)
+        return plan_of(lookup, spent=opened.spent(lookup.settings))
 
 
-def look_ahead(prompts: pd.DataFrame, model: Model, store: Store, repeats: int) -> Call:
+def look_ahead(prompts: pd.DataFrame, model: Model, store: Store, repeats: int) -> Lookup:
     """What the store has of these prompts, found without loading or reaching any model."""
     check_model(model)
     table = PromptTable(prompts, repeats, model.leave_out)
-    return Call(table, model, look_up(table, model, store, counting=True))
+    return look_up(table, model, store, counting=True)
 
 
-def plan_of(call: Call, *, among: np.ndarray | None = None, spent: float = 0.0) -> Plan:
+def plan_of(lookup: Lookup, *, among: np.ndarray | None = None, spent: float = 0.0) -> Plan:
     """The work in a call of `ask`, or in those of its requests that the mask `among` picks."""
-    table, model, lookup = call.table, call.model, call.lookup
+    table, model = lookup.table, lookup.model
     among = np.ones(len(lookup.ids), bool) if among is None else among
     missing = np.flatnonzero(among & (lookup.ids == 0))
     input_tokens = output_tokens = 0

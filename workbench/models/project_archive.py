@@ -74,10 +74,10 @@ def archived_ids(store: Store) -> np.ndarray:
 
 
 def _import(path: Path, store: StorePath, *, quietly: bool = False) -> np.ndarray:
-    from workbench.models.archive import import_with_ids
+    from workbench.models.archive import import_archive
 
     try:
-        done, ids = import_with_ids(path, store)
+        done = import_archive(path, store)
     except InputError as error:
         if not str(error).startswith(str(path)):
             raise
@@ -88,7 +88,7 @@ def _import(path: Path, store: StorePath, *, quietly: bool = False) -> np.ndarra
     if done.added and not quietly:
         # A line that starts with "\r" reaches the console, but not the executed notebook.
         print(f"\rTook {done.added:,} replies from {ARCHIVE} into the store.", file=sys.stderr)
-    return ids
+    return np.array(done.ids, np.int64)
 
 
 def _latest(store: Store, field: str, value: str, wanted: str) -> str | None:

@@ -65,16 +65,6 @@ def stored_replies(store: Store, ids: np.ndarray) -> pd.DataFrame:
     return replies.take(places).reset_index(drop=True)
 
 
-def with_left_out(replies: pd.DataFrame, left_out: np.ndarray, repeats: int) -> pd.DataFrame:
-    """The replies, with a non-answer in its place for each repeat of a row that was left out."""
-    if not left_out.any():
-        return replies
-    unasked = left_out.repeat(repeats)
-    replies = replies.set_axis(np.flatnonzero(~unasked)).reindex(range(len(unasked)))
-    replies.loc[unasked, ["status", "error", "probabilities"]] = ["error", LEFT_OUT, None]
-    return replies.assign(repeat=np.arange(len(unasked)) % repeats)
-
-
 def failures(replies: pd.DataFrame) -> str:
     """The requests that have no answer, by cause, with their cases. Empty if there are none."""
     failed = replies[(replies["status"] == "error") & ~replies["error"].isin([LEFT_OUT])]
@@ -128,9 +118,12 @@ def _block(rows: list[tuple[Any, ...]]) -> pd.DataFrame:
 
 
 def replies_to(table: "PromptTable", answers: pd.DataFrame) -> pd.DataFrame:
-    """Each prompt's row, once for each repeat, with its answer."""
+    """Each prompt's row, once for each repeat, with its answer, or a non-answer if left out."""
     prompts = table.prompts
     if table.repeats > 1:
         prompts = prompts.take(np.arange(len(prompts)).repeat(table.repeats))
-    answers = with_left_out(answers, table.left_out, table.repeats)
+    if (unasked := table.left_out.repeat(table.repeats)).any():
+        answers = answers.set_axis(np.flatnonzero(~unasked)).reindex(range(len(unasked)))
+        answers.loc[unasked, ["status", "error", "probabilities"]] = ["error", LEFT_OUT, None]
+        answers["repeat"] = np.arange(len(unasked)) % table.repeats
     return with_replies(prompts, answers, table.has_options.repeat(table.repeats))

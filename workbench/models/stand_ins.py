@@ -5,7 +5,7 @@ import pandas as pd
 
 from workbench.models.exchange import Request
 from workbench.models.hosted.costs import CHARACTERS_PER_TOKEN, estimate_tokens
-from workbench.models.lookup import Call
+from workbench.models.lookup import Lookup
 from workbench.models.model import Model
 from workbench.models.reply_table import COLUMNS, replies_to, stored_replies
 from workbench.models.store import Store
@@ -13,20 +13,20 @@ from workbench.models.store import Store
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 
 
-def stored_or_stand_ins(call: Call, store: Store) -> pd.DataFrame:
+def stored_or_stand_ins(lookup: Lookup, store: Store) -> pd.DataFrame:
     """The table that `ask` would give, with text of about the right length for what is unasked."""
-    ids, missing = call.lookup.ids, call.lookup.missing
+    ids, missing = lookup.ids, lookup.missing
     stored = stored_replies(store, ids[ids > 0]).set_axis(np.flatnonzero(ids))
-    requests = call.table.requests(missing, call.lookup.keys)
+    requests = lookup.table.requests(missing, lookup.keys)
     guessed = pd.DataFrame(
-        [(each.repeat, "ok", _stand_in(each, call.model), each.key.hex()) for each in requests],
+        [(each.repeat, "ok", _stand_in(each, lookup.model), each.key.hex()) for each in requests],
         columns=["repeat", "status", "reply", "reply_key"],
         index=missing,
     )
     guessed = guessed.reindex(columns=stored.columns).assign(probabilities=None, asked_at=None)
     guessed = guessed.astype({name: COLUMNS[name] for name in guessed})
-    answers = pd.concat([stored, guessed]).sort_index().take(call.table.numbers())
-    return replies_to(call.table, answers)
+    answers = pd.concat([stored, guessed]).sort_index().take(lookup.table.numbers())
+    return replies_to(lookup.table, answers)
 
 
 def _stand_in(request: Request, model: Model) -> str:

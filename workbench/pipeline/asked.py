@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from workbench.errors import InputError
-from workbench.models.lookup import Call
+from workbench.models.lookup import Lookup
 from workbench.pipeline.changes import Round
 
 VERSION = 1
@@ -47,7 +47,7 @@ class Record:
             for name, each in read_record(path).items():
                 self._last.setdefault(name.rpartition(" ")[0], []).append(each)
 
-    def add(self, key: str, call: Call) -> tuple[Round, Round | None]:
+    def add(self, key: str, call: Lookup) -> tuple[Round, Round | None]:
         now, left = Round.of(call), self._last.get(key, [])
         self._now.setdefault(key, []).append(now)
         likeness = [

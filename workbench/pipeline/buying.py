@@ -11,7 +11,7 @@ import pandas as pd
 from workbench.experiment.rounds import main_rows
 from workbench.experiment.steps import Gathered, Step, run_steps
 from workbench.models.asking import ask_after, require_complete
-from workbench.models.lookup import Call
+from workbench.models.lookup import Lookup
 from workbench.models.outside import read_replies
 from workbench.models.planning import plan_of
 from workbench.pipeline.asked import Record
@@ -51,7 +51,7 @@ class Buyer:
             return read_replies(path, main_rows(prompts))
         return self.ask(step, key, prompts)
 
-    def _tell(self, key: str, call: Call) -> None:
+    def _tell(self, key: str, call: Lookup) -> None:
         (now, last), work = self.record.add(key, call), plan_of(call)
         dropped = why_dropped(now, last)
         verb = "ask for" if call.model.is_local else "buy"
@@ -59,7 +59,7 @@ class Buyer:
         lines = [
             f"{self.study}, {key}: will {verb} {work.to_ask:,} replies{price}; "
             f"{work.stored:,} are stored.",
-            *in_words(why_bought(now, last, call.lookup.missing)),
+            *in_words(why_bought(now, last, call.missing)),
         ]
         if last and (dropped or work.to_ask):
             stay = " (they stay in the store)" if dropped else ""

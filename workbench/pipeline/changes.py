@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from workbench.models.lookup import Call
+from workbench.models.lookup import Lookup
 
 _CASE = "case_id"
 _ASKED = ("prompt", "options", "system", "history", "max_tokens", "schema", "restricted")
@@ -27,11 +27,11 @@ class Round:
     labels: pd.DataFrame  # for each, its case and the columns that tell a case's prompts apart
 
     @classmethod
-    def of(cls, call: Call) -> Self:
+    def of(cls, call: Lookup) -> Self:
         table = call.table
-        rows = table.prompts.iloc[table.rows(np.arange(0, len(call.lookup.keys), table.repeats))]
+        rows = table.prompts.iloc[table.rows(np.arange(0, len(call.keys), table.repeats))]
         requests = pd.Series([each.hex() for each in table.digests.tolist()], dtype="str")
-        return cls(call.lookup.settings, table.repeats, requests, _labels(rows))
+        return cls(call.settings, table.repeats, requests, _labels(rows))
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:

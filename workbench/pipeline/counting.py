@@ -56,15 +56,15 @@ class _Counter(Buyer):
     def ask(self, step: Step, key: str, prompts: pd.DataFrame) -> pd.DataFrame:
         entry, seen = self.params.entry(key), self.count.seen
         call = look_ahead(prompts, entry.model, self.store, step.repeats or entry.repeats)
-        (now, last), keys = self.record.add(key, call), call.lookup.keys.tolist()
+        (now, last), keys = self.record.add(key, call), call.keys.tolist()
         new = np.fromiter((each not in seen for each in keys), bool, len(keys))
         seen.update(keys)
-        work = plan_of(call, among=new, spent=self.store.spent(call.lookup.settings))
-        bought = why_bought(now, last, np.flatnonzero(new & (call.lookup.ids == 0)))
+        work = plan_of(call, among=new, spent=self.store.spent(call.settings))
+        bought = why_bought(now, last, np.flatnonzero(new & (call.ids == 0)))
         is_estimate = key in self.guessed or (step.models is not None and bool(self.guessed))
         changes = (last is not None, bought, why_dropped(now, last))
         self.count.rounds.append(Counted(self.study, step.name, key, work, is_estimate, *changes))
-        if not call.lookup.ids.all():
+        if not call.ids.all():
             self.guessed.add(key)
         return stored_or_stand_ins(call, self.store)
 

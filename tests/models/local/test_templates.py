@@ -1,6 +1,5 @@
 """Where options are scored, what decoding keeps, and what becomes of replies stored before."""
 
-import json
 import shutil
 import warnings
 
@@ -115,12 +114,6 @@ COMMIT = "c" * 40
 SCORED = Reply("ok", "Y", probabilities=(0.5, 0.25))
 
 
-def written(text):
-    tokens = tiny.tokenizer(None).encode(text)
-    dropped = tiny.tokenizer(None).decode(tokens, skip_special_tokens=True)
-    return Reply("ok", dropped, raw=json.dumps({"tokens": tokens}))
-
-
 @pytest.fixture(params=["folder", "pinned", "branch"])
 def earlier(request, tmp_path, monkeypatch):
     """Makes a model, and a store as version 0.1 left it. `asked` gathers what is asked since."""
@@ -159,21 +152,22 @@ def earlier(request, tmp_path, monkeypatch):
 
 @pytest.mark.filterwarnings("ignore:.*cut off")
 @pytest.mark.parametrize(
-    ("template", "sound", "wrong"),
-    [(OPEN_THINK, "Hm.</think>No", "Hm, Y"), (CHANNELS, f"{THOUGHT}{FINAL}No", f"{FINAL}Y")],
-    ids=["think", "channels"],
+    "template", [OPEN_THINK, CHANNELS, DATED], ids=["think", "channel", "date"]
 )
-def test_only_the_wrong_stored_replies_are_asked_again(earlier, template, sound, wrong, tmp_path):
-    model = earlier(template, {"a": SCORED, "b": written(sound), "c": written(wrong)})
-    prompts = pd.concat([table("a"), table("b", "c", options=())])
+def test_outdated_replies_are_replayed_and_otherwise_asked_again(earlier, template, tmp_path):
+    model = earlier(template, {"a": SCORED, "b": Reply("ok", "Hm, Y")})
+    prompts = pd.concat([table("a"), table("b", options=())])
     with pytest.warns(UserWarning, match="2 stored replies.*replay uses them"):
-        assert wb.ask(prompts, model, tmp_path, replay=True).option_mass[0] == 0.75
-    with pytest.warns(UserWarning, match="2 stored replies.*asked again"):
+        assert list(wb.ask(prompts, model, tmp_path, replay=True).reply) == ["Y", "Hm, Y"]
+    with pytest.warns(UserWarning, match="1 stored replies.*asked again"):
+        assert wb.ask(prompts[:1], model, tmp_path).option_mass[0] != 0.75
+    with pytest.warns(UserWarning, match="1 stored replies.*replay uses them"):
+        mixed = wb.ask(prompts, model, tmp_path, replay=True)
+    assert mixed.option_mass[0] != 0.75 and mixed.reply[1] == "Hm, Y"
+    with pytest.warns(UserWarning, match="1 stored replies.*asked again"):
         replies = wb.ask(prompts, model, tmp_path)
-    assert replies.reply[1] == written(sound).text and replies.option_mass[0] != 0.75
-    assert wb.parse_choice(replies.reply[1], ["Yes", "No"]) == "No"
     pd.testing.assert_frame_equal(wb.ask(prompts, model, tmp_path), replies)
-    assert sorted(earlier.asked) == ["a", "c"]
+    assert earlier.asked == ["a", "b"]
 
     export_archive(tmp_path, tmp_path / "all.gz")
     import_archive(tmp_path / "all.gz", tmp_path / "clone")
@@ -185,11 +179,3 @@ def test_a_plain_templates_stored_replies_are_all_kept(earlier, tmp_path):
     model = earlier(PLAIN, {"a": SCORED})
     assert wb.ask(table("a", "b"), model, tmp_path).option_mass[0] == 0.75
     assert earlier.asked == ["b"]
-
-
-def test_replies_that_state_another_date_are_kept_but_never_mixed(earlier, tmp_path):
-    model = earlier(DATED, {"a": SCORED, "b": SCORED})
-    assert list(wb.ask(table("a", "b"), model, tmp_path).option_mass) == [0.75, 0.75]
-    with pytest.warns(UserWarning, match="2 stored replies"):
-        wb.ask(table("a", "b", "c"), model, tmp_path)
-    assert earlier.asked == ["a", "b", "c"]

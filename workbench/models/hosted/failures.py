@@ -3,14 +3,16 @@
 import json
 import math
 import re
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
+from bs4 import BeautifulSoup, ParserRejectedMarkup
+
 from workbench.errors import InputError, RunError
-from workbench.models.hosted.pages import is_page, page_text
 from workbench.models.model import Model
 
 Kind = Literal[
@@ -57,6 +59,7 @@ _LIMIT_TOO_LARGE = re.compile(rf"{_LIMIT_FIELD}\S* (is too large|cannot be great
 _SERVER_LIMIT = re.compile(r"(?:context length is |max_model_len=|supports at most )(\d{3,9})")
 _OUT_OF_TOKENS = "output limit was reached"
 _SHOWN_CHARACTERS = 600
+_PAGE_CHARACTERS = 500_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +75,23 @@ class Failure:
 
 
 def http_failure(status: int, body: str, headers: Mapping[str, str]) -> Failure:
-    words = page_text(body) if is_page(body) else body
+    words = body if (page := page_text(body)) is None else page
     message = f"HTTP {status}: {_explanation(words)[:_SHOWN_CHARACTERS]}"
     # A gateway that gives up says nothing of whether the model behind it finished.
     maybe_billed = status in (502, 504, 524)
     return Failure(_kind(status, words), message, body, retry_after(headers), maybe_billed, status)
+
+
+def page_text(body: str) -> str | None:
+    """The words on a web page that a proxy or gateway sent in place of JSON. None if it is none."""
+    if not body.lstrip("\ufeff \t\r\n").startswith("<"):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that it may be XML
+            body = BeautifulSoup(body[:_PAGE_CHARACTERS], "html.parser").get_text(" ")
+    except ParserRejectedMarkup:
+        return ""
+    return " ".join(body.split())
 
 
 def refused_limit(failure: Failure, limit: int) -> int | None:

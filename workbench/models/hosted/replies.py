@@ -8,10 +8,9 @@ from workbench.errors import InputError
 from workbench.models.exchange import Reply, Request, Status
 from workbench.models.hosted.cuts import CUT, CUT_MEND, was_cut
 from workbench.models.hosted.dialect import Dialect
-from workbench.models.hosted.failures import Failure, http_failure
+from workbench.models.hosted.failures import Failure, http_failure, page_text
 from workbench.models.hosted.json_values import count, items, json_object, mapping, string
 from workbench.models.hosted.logprobs import option_probabilities
-from workbench.models.hosted.pages import is_page, page_text
 from workbench.models.hosted.responses_api import as_chat_completion, error_status, is_response
 from workbench.models.model import Model
 from workbench.parsing.choice import parse_choice
@@ -162,9 +161,9 @@ def choice_in(text: str, request: Request) -> str | None:
 
 
 def _garbled(raw: str) -> Failure:
-    if is_page(raw):
+    if (page := page_text(raw)) is not None:
         # A proxy's page, perhaps for signing in. No model saw the request.
-        message = f"a web page came in place of a reply: {page_text(raw)[:200]!r}"
+        message = f"a web page came in place of a reply: {page[:200]!r}"
         return Failure("garbled", message, raw)
     message = f"the response is not a reply: {raw[:200]!r}"
     began_as_reply = raw.lstrip()[:1] in ("", "{", "[") or raw.startswith("data:")

@@ -18,5 +18,5 @@ def warn_of_little_mass(replies: pd.DataFrame, name: str) -> None:
             f"{LITTLE:.0%} of the probability (median option_mass there: {low.median():.2g}). The "
             "model would rather begin with something else, such as its reasoning, so these scores "
             "may not be its answers. Ask for the option alone, or set `scoring: sampling`.",
-            stacklevel=3,
+            stacklevel=4,
         )

@@ -106,13 +106,9 @@ class Template:
         return _OTHER_ENDS.sub("</think>", _OTHER_STARTS.sub("<think>", self.open_block + text))
 
     @property
-    def moves_answer(self) -> bool:
-        return self.lead != ""
-
-    @property
     def needs_care(self) -> bool:
         """Whether plain rendering and decoding would give wrong or unrepeatable replies."""
-        return self.moves_answer or self.is_dated or self.is_processors or bool(self.markers)
+        return self.lead != "" or self.is_dated or self.is_processors or bool(self.markers)
 
     @cached_property
     def _asked(self) -> str:

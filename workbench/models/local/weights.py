@@ -8,16 +8,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.errors import InputError
-from workbench.models.local.tokens import Encoder
 from workbench.models.model import Model
+
+if TYPE_CHECKING:
+    from workbench.models.local.tokens import Encoder
 
 # Ends the revision of a model whose chat template `needs_care`. Version 0.1 took none, and this
 # keeps its replies, some of which are wrong, apart from later ones.
 TEMPLATE_MARK = "+template2"
-
+# Reading a tokenizer takes seconds, which a fully stored run should not spend without cause.
+_SUSPECT = re.compile("think|thought|reason|channel|<\\|message|strftime_now", re.IGNORECASE)
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".txt", ".jinja"}
 
 
@@ -26,16 +29,26 @@ def resolve_revision(model: Model) -> str:
     revision = _base_revision(model)
     if model.adapter is not None:
         revision += f"+{_folder_hash(model.adapter, 'adapter_config.json')}"
-    has_template = template_source(model.name, revision, download=True)
-    template = read_encoder(model.name, revision).template if has_template else None
-    return revision + TEMPLATE_MARK if template and template.needs_care else revision
+    return marked(model.name, revision, download=True)
+
+
+def marked(name: str, revision: str, *, download: bool) -> str:
+    """With TEMPLATE_MARK if it is due. Without `download`, as far as this machine's files tell."""
+    if revision.endswith(TEMPLATE_MARK):
+        return revision
+    with suppress(*() if download else (InputError,)):
+        source = _template_source(name, revision, download=download)
+        if source and (download or _SUSPECT.search(source)):
+            template = read_encoder(name, revision).template
+            return revision + TEMPLATE_MARK if template and template.needs_care else revision
+    return revision
 
 
 def is_commit(revision: str | None) -> bool:
     return bool(re.fullmatch("[0-9a-f]{40}", (revision or "").removesuffix(TEMPLATE_MARK)))
 
 
-def template_source(name: str, revision: str, *, download: bool) -> str:
+def _template_source(name: str, revision: str, *, download: bool) -> str:
     """A model's chat template, read without importing transformers. "" if none is found."""
     if file := _file(name, revision, "chat_template.jinja", download=download):
         return file.read_text(encoding="utf-8", errors="replace")
@@ -47,7 +60,7 @@ def template_source(name: str, revision: str, *, download: bool) -> str:
     return ""
 
 
-def read_encoder(name: str, revision: str) -> Encoder:
+def read_encoder(name: str, revision: str) -> "Encoder":
     return _read_encoder(name, revision.partition("+")[0])
 
 
@@ -71,14 +84,16 @@ def read_part(kind: Any, name: str, revision: str, **options: Any) -> Any:
 
 
 @lru_cache(maxsize=2)
-def _read_encoder(name: str, revision: str) -> Encoder:
+def _read_encoder(name: str, revision: str) -> "Encoder":
     import transformers
+
+    from workbench.models.local.tokens import Encoder
 
     config = read_part(transformers.AutoConfig, name, revision)
     tokenizer = read_part(transformers.AutoTokenizer, name, revision)
     if config.is_encoder_decoder or tokenizer.chat_template:
         return Encoder(name, tokenizer, config)
-    return Encoder(name, tokenizer, config, template_source(name, revision, download=True))
+    return Encoder(name, tokenizer, config, _template_source(name, revision, download=True))
 
 
 def _file(name: str, revision: str, file: str, *, download: bool) -> Path | None:
