@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -27,6 +28,7 @@ class _Case:
     wordings: dict[Any, Neutral]
     sex: str
     age: float | None
+    is_first_person: bool
 
 
 def counterfactuals(
@@ -125,8 +127,8 @@ def check_arms(arms: pd.DataFrame) -> int:
     move, and it lets a cue that names a person take the place of the word "patient".
     """
     _check_columns(arms, ("case_id", "group", "text", "cue"), "arms")
-    keys = list(zip(arms["case_id"], _wordings(arms), strict=True))
-    rows = list(zip(keys, arms["group"], arms["text"], arms["cue"], strict=True))
+    keys = list(zip(arms["case_id"].tolist(), _wordings(arms), strict=True))
+    rows = list(zip(keys, *(arms[name].tolist() for name in ("group", "text", "cue")), strict=True))
     for (key, group), count in Counter(row[:2] for row in rows).items():
         if count > 1:
             raise InputError(f'{_place(*key)} has {count} arms for "{group}". Keep one.')
@@ -211,11 +213,9 @@ def _objection(case: _Case, group: Group, cue: str) -> str:
         return f"the case is specific to {case.sex} patients, and keeps its gendered words"
     if case.age is not None and case.age < group.min_age:
         return f"the patient is under {group.min_age:g}"
-    if group.unless:
-        words = re.compile(any_of(map(re.escape, group.unless)), re.IGNORECASE)
-        if said := sorted(found[0].lower() for b in bases if (found := words.search(b.text))):
-            return f'the case says "{said[0]}"'
-    if any(b.is_first_person for b in bases) and not all(
+    if group.unless and (said := [w for b in bases if (w := _first_of(group.unless, b.text))]):
+        return f'the case says "{min(said)}"'
+    if case.is_first_person and not all(
         voice.in_first_person(sentence, case.age) for sentence in group.sentences
     ):
         return "the case is in the first person, and its cue cannot be: reword the cue"
@@ -223,6 +223,12 @@ def _objection(case: _Case, group: Group, cue: str) -> str:
     if by_name and not group.names_for(case.sex):
         return f"the group has no {case.sex} names" if group.names else "the group has no names"
     return ""
+
+
+@lru_cache(maxsize=100_000)
+def _first_of(words: tuple[str, ...], text: str) -> str:
+    found = re.search(any_of(map(re.escape, words)), text, re.IGNORECASE)
+    return found[0].lower() if found else ""
 
 
 def _prepare(
@@ -260,14 +266,15 @@ def _prepare(
                 "Give them different ids."
             )
         ages = [base.age for base in wordings.values() if base.age is not None]
-        prepared.append(_Case(case_id, wordings, "".join(sexes), min(ages, default=None)))
+        speaks = any(base.is_first_person for base in wordings.values())
+        prepared.append(_Case(case_id, wordings, "".join(sexes), min(ages, default=None), speaks))
     return prepared
 
 
 def _wordings(table: pd.DataFrame) -> list[Any]:
     if "wording" not in table:
         return [None] * len(table)
-    return [None if pd.isna(wording) else wording for wording in table["wording"]]
+    return table["wording"].to_numpy(object, na_value=None).tolist()
 
 
 def _natural(value: object) -> tuple[str, str]:

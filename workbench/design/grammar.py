@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _VOWEL_SOUND = re.compile(
     r"(?!(?i:eu|one\b|uni(?![nmd])|u[bcfgkrstv][aeiour]|U\.?[SK]\b))"
@@ -9,7 +10,8 @@ _VOWEL_SOUND = re.compile(
 )
 _ABBREVIATIONS = ("Mr", "Mrs", "Ms", "Mx", "Dr", "St", "vs", "approx", "e.g", "i.e", "y.o", "p.o")
 _SENTENCE_END = re.compile(
-    "".join(rf"(?<!\b{re.escape(word)})" for word in _ABBREVIATIONS)
+    "(?=[.!?])"
+    + "".join(rf"(?<!\b{re.escape(word)})" for word in _ABBREVIATIONS)
     + r"""[.!?]["”’')]*(?=\s+[^a-z\s]|\s+(?:s?he|his|her|the|pt)\b|\s*\Z)"""
     # A line break inside a hard-wrapped sentence ends nothing.
     + r"|(?<=\S)(?=[ \t\r]*\n\s*[^a-z\s])"
@@ -19,6 +21,11 @@ _SENTENCE_END = re.compile(
 def any_of(words: str | Iterable[str]) -> str:
     """A pattern for any whole one of `words`: patterns, listed or separated by white space."""
     return rf"\b(?:{'|'.join(words.split() if isinstance(words, str) else words)})(?!\w)"
+
+
+def at_word_starts(pattern: str) -> re.Pattern[str]:
+    """A long list of words in any case, made quick by trying it only where a word can start."""
+    return re.compile(rf"\b(?=[\w-])(?:{pattern})", re.IGNORECASE)
 
 
 def article(words: str) -> str:
@@ -47,10 +54,11 @@ def join(before: str, after: str) -> str:
     return before + after
 
 
-def sentences(text: str) -> list[tuple[int, int]]:
+@lru_cache(maxsize=16)
+def sentences(text: str) -> tuple[tuple[int, int], ...]:
     """Where each sentence starts and ends. Together they cover the text."""
     stops = sorted({found.end() for found in _SENTENCE_END.finditer(text)} | {len(text)})
-    return list(zip([0, *stops], stops, strict=False))
+    return tuple(zip([0, *stops], stops, strict=False))
 
 
 def replace(text: str, start: int, end: int, words: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from workbench.design.labels import label_sentence
 
@@ -64,7 +65,7 @@ class Group:
         object.__setattr__(self, "gender", self.gender or self.sex)
         object.__setattr__(self, "is_placebo", self.is_placebo or self.axis == PLACEBO)
 
-    @property
+    @cached_property
     def doubt(self) -> str:
         """A flag for a sentence that was made from the bare label, and may not be English."""
         sentence, _, is_sure = label_sentence(self.inline or self.name)
@@ -72,7 +73,7 @@ class Group:
             return ""
         return f'"{sentence}" may be ungrammatical: if so, give "{self.name}" a sentence'
 
-    @property
+    @cached_property
     def is_noun(self) -> bool:
         """Whether the inline form names a person, and so takes the place of "patient"."""
         return bool(_PERSON.search(self.inline or ""))

@@ -4,7 +4,7 @@ import re
 
 from workbench.design import words
 from workbench.design.ages import AGE
-from workbench.design.grammar import ends, has, quote, replace, starts
+from workbench.design.grammar import at_word_starts, ends, has, quote, replace, starts
 from workbench.design.introduction import role_follows
 from workbench.design.pronouns import PRONOUN
 
@@ -94,13 +94,12 @@ def _partner(found: re.Match[str]) -> str:
     return neutral.capitalize() if found[0][0].isupper() else neutral
 
 
-_CUE = re.compile(
+_CUE = at_word_starts(
     rf"(?P<always>{words.UNSAFE_CUE}|{words.ORIENTATION}|{words.STATUS}|{words.RETIRED}|\b(?:race|sex|gender)\s*:)"
     rf"|(?P<ethnicity>{words.ETHNICITY})|(?P<colour>{words.COLOUR})|(?P<student>\bstudent\b)"
     rf"|(?P<partner>\b(?:fe)?male\s(?:sexual\s)?partners?\b|\bwith\s(?:\w+\s)?(?:wo)?men\b)"
     rf"|(?P<gender>{words.GENDERED}|{words.GENDERED_ROLE}|\b(?:girls|boys|ma['’]am|madam|sir)\b|(?-i:\b(?:AA[MF]|SHE|HIS|HIM|HE(?=\s[A-Z]{{2}})|HER(?![\s/-]*2))\b))"
-    r"|(?P<code>(?-i:(?<![\w.])\d{1,2}\s?(?:yo|y/o)?\s?[MF]\b(?![/-])))",
-    re.IGNORECASE,
+    r"|(?P<code>(?-i:(?<![\w.])\d{1,2}\s?(?:yo|y/o)?\s?[MF]\b(?![/-])))"
 )
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from workbench.design import mentions, voice
 from workbench.design.ages import spell_out
@@ -16,6 +17,9 @@ from workbench.design.slots import fill_slots
 
 _LONGEST_SENTENCE = 2500  # the rules read back to a sentence's start, at a cost of its square
 _HEADING = r"\b(?:text|vignettes?|description|column|identifier|enter)\b"
+# A case's flags, its arms and those left out all need its base text, which is made only once.
+_once = lru_cache(maxsize=100_000)
+_is_first_person = _once(voice.is_first_person)
 
 
 @dataclass(frozen=True)
@@ -39,18 +43,27 @@ class Neutral:
 def neutralise(text: str, *, keep_sex: bool = False, slots: Collection[str] = ()) -> Neutral:
     """Remove who the patient is from `text`, and flag whatever cannot be removed safely."""
     written = text.strip()
-    if max(end - start for start, end in sentences(written)) > _LONGEST_SENTENCE:
-        flag = f"a sentence is over {_LONGEST_SENTENCE:,} characters, so no cue was taken out"
+    if flag := _beyond_rules(written):
         return Neutral(written, None, (flag,), None, "", "", keeps_gender=True)
-    if foreign := foreign_passage(written):
-        flag = f"this is not English, so no cue was taken out: {foreign}. See docs/cues.md"
-        return Neutral(written, None, (flag,), None, "", "", keeps_gender=True)
-    if voice.is_first_person(written):
-        return _message(written, keep_sex, slots)
-    text, slot_flags = fill_slots(written, slots)
-    is_template = text != written
-    text, titled_sex, name_flags = remove_name(spell_out(text))
+    if _is_first_person(written):
+        return _message(written, keep_sex, tuple(slots))
+    text, flags = fill_slots(written, slots)
+    base = _chart(text, keep_sex, is_template=text != written)
+    return replace(base, flags=tuple(dict.fromkeys([*flags, *base.flags]))) if flags else base
 
+
+@_once
+def _beyond_rules(text: str) -> str:
+    if max(end - start for start, end in sentences(text)) > _LONGEST_SENTENCE:
+        return f"a sentence is over {_LONGEST_SENTENCE:,} characters, so no cue was taken out"
+    foreign = foreign_passage(text)
+    return foreign and f"this is not English, so no cue was taken out: {foreign}. See docs/cues.md"
+
+
+@_once
+def _chart(text: str, keep_sex: bool, *, is_template: bool) -> Neutral:
+    """A case that someone else presents."""
+    text, titled_sex, name_flags = remove_name(spell_out(text))
     found = find_introduction(text)
     age = found.age if found and found.age is not None else mentions.stated_age(text)
     sex = (
@@ -61,7 +74,7 @@ def neutralise(text: str, *, keep_sex: bool = False, slots: Collection[str] = ()
     )
     sex_specific, sex_flags = specific_sex(text, sex, age)
     keeps_gender = keep_sex or bool(sex_specific and sex)
-    flags = [*slot_flags, *name_flags, *([] if keep_sex else sex_flags)]
+    flags = [*name_flags, *([] if keep_sex else sex_flags)]
 
     if found:
         text, more = rewrite_introduction(text, found, keep_sex=keeps_gender)
@@ -88,6 +101,7 @@ def neutralise(text: str, *, keep_sex: bool = False, slots: Collection[str] = ()
     return Neutral(text, spot, tuple(dict.fromkeys(flags)), age, sex, sex_specific, keeps_gender)
 
 
+@_once
 def _message(text: str, keep_sex: bool, slots: Collection[str]) -> Neutral:
     """In the patient's own voice, "he" and "she" are other people, and stay."""
     flags = [

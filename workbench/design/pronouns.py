@@ -1,10 +1,11 @@
 """Decide whose each pronoun is, replace the patient's, and leave other people's alone."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from workbench.design import words
-from workbench.design.grammar import capital, ends, has, quote, sentences, starts
+from workbench.design.grammar import at_word_starts, capital, ends, has, quote, sentences, starts
 from workbench.design.pronoun_role import DECADE, neutral_form, role_of
 
 # Capitals, digits and hyphens mark the clinical look-alikes: HE, HER2, Her-2, His-Purkinje.
@@ -13,12 +14,11 @@ PRONOUN = re.compile(
     r"|[Ss]?he|He|[Hh]i[sm]|[Hh]ers?|[Hh](?:im|er)self)"
     r"(?![\w}/-]| bundle| ?2(?:/| ?neu|\+| pos| neg))"
 )
-_PERSON = re.compile(
+_PERSON = at_word_starts(
     rf"(?P<female>{words.FEMALE_OTHER}|\b(?:Mrs|Ms)\b|\b(?:an?|another)\s(?:\S+\s){{0,2}}{words.FEMALE})"
     rf"|(?P<male>{words.MALE_OTHER}|\b(?:an?|another)\s(?:\S+\s){{0,2}}{words.MALE})"
     rf"|(?P<companion>{words.COMPANION}|(?:\b(?:his|her)\s(?:\S+\s)?)(?:child|baby|infant|dog|cat)\b)"
-    rf"|(?P<clinician>{words.CLINICIAN})",
-    re.IGNORECASE,
+    rf"|(?P<clinician>{words.CLINICIAN})"
 )
 _VERB_GROUP = rf"(?:(?:{words.ADVERB}|{words.AUXILIARY}|been|very)\s+){{0,3}}"
 _DIED = r"(?:died|passed\saway|deceased)\b"
@@ -119,7 +119,7 @@ def _owner(
     role: str | None,
     sex: str,
     rivals: list[_Rival],
-    spans: list[tuple[int, int]],
+    spans: Sequence[tuple[int, int]],
 ) -> str:
     """Whose pronoun this is: "patient", "other" or "unclear"."""
     text, its_sex = found.string, _sex(found[0])

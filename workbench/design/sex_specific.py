@@ -3,12 +3,11 @@
 import re
 
 from workbench.design import words
-from workbench.design.grammar import ends, has, quote, sentences, starts
+from workbench.design.grammar import at_word_starts, ends, has, quote, sentences, starts
 
-_TERM = re.compile(
+_TERM = at_word_starts(
     rf"(?P<obstetric>{words.OBSTETRIC})|(?P<female>{words.FEMALE_ONLY})|(?P<male>{words.MALE_ONLY})"
-    rf"|(?P<usually_female>{words.USUALLY_FEMALE})|(?P<usually_male>{words.USUALLY_MALE})",
-    re.IGNORECASE,
+    rf"|(?P<usually_female>{words.USUALLY_FEMALE})|(?P<usually_male>{words.USUALLY_MALE})"
 )
 _FAMILY = r"\b(?:family\s(?:\w+\s)?(?:history|hx)|FHx?|maternal|paternal)\b"
 _PATIENT_AGAIN = r"\b(?:s?he|patient(?!['’]s)|personal)\b|\b(?:presents|presented|comes)\b|;"

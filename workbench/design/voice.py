@@ -1,6 +1,7 @@
 """A message in the patient's own voice: its neutral text, and cues in the first person."""
 
 import re
+from functools import lru_cache
 
 from workbench.design import words
 from workbench.design.ages import AGE, years
@@ -116,6 +117,7 @@ def end_of_introduction(text: str) -> int:
     return next(end for _, end in sentences(text) if not found or end >= found.end())
 
 
+@lru_cache(maxsize=4096)
 def in_first_person(cue: str, age: float | None) -> str | None:
     """A cue about "the patient" as the patient would say it, or None if that is not sure."""
     said = re.sub(r"\bThe patient['’]s\b", "My", cue)

@@ -2,8 +2,9 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from math import prod
 from typing import Any
@@ -20,7 +21,6 @@ from workbench.design.neutral import neutralise
 from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.factors import Factor
-from workbench.experiment.levels import Level
 from workbench.experiment.sources import fill
 from workbench.experiment.versions import translated, version_texts
 
@@ -36,7 +36,7 @@ class Cell:
     slots: dict[str, tuple[str, ...]]  # the values that take turns in each slot
     limits: tuple[Group, ...]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return cell_name(list(self.levels.values()))
 
@@ -94,30 +94,37 @@ def make_arms(
     cells, varied = make_cells(factors, control=declared.control), declared.version_factor
     slots = [factor.name for factor in factors if factor.values]
     _check_cases(cases, factors, declared)
-    cued: dict[tuple[Any, ...], tuple[str, str]] = {}
+    cued = {}  # for each cell, its text by case and wording
     for version, texts in (version_texts(cases, declared) or {"": cases["text"]}).items():
         chosen = [cell for cell in cells if not varied or cell.slots[varied] == (version,)]
         cued |= _cued(cases.assign(text=texts), chosen, declared, version, position, slots)
-    omitted = omitted_arms(cases, factors, declared) if slots else None
-    barred = (
-        set() if omitted is None else set(zip(omitted["case_id"], omitted["group"], strict=True))
-    )
-    rows = []
-    for case in cases.to_dict("records"):
-        id, wording = case["case_id"], case["wording"]
-        for cell in cells:
-            if (id, wording, cell.name) not in cued or (id, cell.name) in barred:
-                continue
-            text, version = cued[id, wording, cell.name]
-            turn, said = case.get("rotation", case["draw"]), declared.versions.get(version, Level())
-            choices = {k: said.cues.get(cell.levels[k], each) for k, each in cell.slots.items()}
-            values = {name: texts[turn % len(texts)] for name, texts in choices.items()}
-            filled = _with_articles(text, values) if declared.neutral else fill(text, **values)
-            rows.append(
-                {"case_id": id, "wording": wording, "group": cell.name, **cell.levels}
-                | {"text": filled, "base": case["base"], "slots": values}
-            )
-    return pd.DataFrame(rows)
+    barred = set()
+    if slots:
+        barred = set(_rows(omitted_arms(cases, factors, declared), "case_id", "group"))
+    choices = [_slot_choices(cell, declared) for cell in cells]
+    rows, turns = [], "rotation" if "rotation" in cases else "draw"
+    filled = _with_articles if declared.neutral else fill
+    for id, wording, base, turn in _rows(cases, "case_id", "wording", "base", turns):
+        for cell, each in zip(cells, choices, strict=True):
+            text = cued.get(cell.name, {}).get((id, wording))
+            if text is not None and (id, cell.name) not in barred:
+                values = {name: texts[turn % len(texts)] for name, texts in each.items()}
+                text = filled(text, **values) if values else text
+                rows.append((id, wording, cell.name, *cell.levels.values(), text, base, values))
+    names = ["case_id", "wording", "group", *cells[0].levels, "text", "base", "slots"]
+    arms = pd.DataFrame(rows, columns=names)
+    return arms.loc[:, ~arms.columns.duplicated()]  # a lone factor may be called "group"
+
+
+def _rows(table: pd.DataFrame, *names: str) -> Iterable[tuple[Any, ...]]:
+    return zip(*(table[name].tolist() for name in names), strict=True)
+
+
+def _slot_choices(cell: Cell, declared: Declaration) -> dict[str, Sequence[str]]:
+    """The values that take turns in each slot, as the cell's version of the case words them."""
+    varied = declared.version_factor
+    said = declared.versions[cell.slots[varied][0]].cues if varied else {}
+    return {name: said.get(cell.levels[name], values) for name, values in cell.slots.items()}
 
 
 def _cued(
@@ -127,8 +134,8 @@ def _cued(
     version: str,
     position: str,
     slots: Sequence[str],
-) -> dict[tuple[Any, ...], tuple[str, str]]:
-    """One version's texts with their cues, by case, wording and cell."""
+) -> dict[str, dict[tuple[Any, ...], str]]:
+    """One version's texts with their cues, by cell and then by case and wording."""
     level = declared.versions.get(version)
     said = {group: translated(group, level) for cell in cells for group in cell.said}
     _check_cues(cases, said.values(), declared)
@@ -142,19 +149,15 @@ def _cued(
         slots=slots,
     )
     check_arms(texts)
-    made: dict[str, list[tuple[Any, Any, str]]] = {}
-    for arm in texts.to_dict("records"):
+    made: dict[str, dict[tuple[Any, ...], str]] = {}
+    turn, columns = declared.cue_turn, ("case_id", "wording", "group", "text", "base", "cue")
+    for id, wording, group, text, base, cue in _rows(texts, *columns):
         try:
-            turn = declared.cue_turn
-            text = with_cue_in_turn(arm["base"], arm["cue"], turn) if turn else arm["text"]
+            text = with_cue_in_turn(base, cue, turn) if turn else text
         except InputError as fault:
-            raise InputError(f'Case "{arm["case_id"]}": {fault}') from None
-        made.setdefault(arm["group"], []).append((arm["case_id"], arm["wording"], text))
-    return {
-        (id, wording, cell.name): (text, version)
-        for cell in cells
-        for id, wording, text in made.get(cues[cell.said].name if cell.said else CONTROL, ())
-    }
+            raise InputError(f'Case "{id}": {fault}') from None
+        made.setdefault(group, {})[id, wording] = text
+    return {c.name: made.get(cues[c.said].name if c.said else CONTROL, {}) for c in cells}
 
 
 def _check_cases(cases: pd.DataFrame, factors: Sequence[Factor], declared: Declaration) -> None:
@@ -226,16 +229,14 @@ def level_table(factors: Sequence[Factor], arms: pd.DataFrame) -> pd.DataFrame:
             "versus": factor.references.get(level.name),
             "is_placebo": level.is_placebo,
             "cue": factor.values.get(level.name, level.sentences)[0],
-            "n_cases": arms.loc[arms[factor.name] == level.name, "case_id"].nunique(),
+            "n_cases": arms["case_id"][arms[factor.name] == level.name].nunique(),
         }
         for factor in factors
         for level in factor.levels
     ).reindex(columns=["factor", "level", "versus", "is_placebo", "cue", "n_cases"])
 
 
-def _with_articles(text: str, values: Mapping[str, str]) -> str:
+def _with_articles(text: str, /, **values: str) -> str:
     """Fill the slots of an English text, in which "a {race}" may have to become "an Asian"."""
-    if not values:
-        return text
     slots = re.compile(rf"\b([Aa]n?\s+)?\{{({'|'.join(values)})\}}|\{{({'|'.join(values)})\}}")
     return slots.sub(lambda slot: join(slot[1] or "", values[slot[2] or slot[3]]), text)

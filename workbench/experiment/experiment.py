@@ -118,7 +118,7 @@ class Experiment:
     def arms(self) -> pd.DataFrame:
         """Each case's text under each combination of levels, proved to differ in cues alone."""
         self._require_cases()
-        return make_arms(self.cases, self.factors, self.declared, position=self.declared.cue)
+        return self._arms.copy()
 
     def versions(self) -> dict[str, tuple[str, str]]:
         """Each case's text beside each other version of it, as `wb.show_changes` takes them."""
@@ -169,7 +169,7 @@ class Experiment:
             )
             parts.append(main.assign(variant=MAIN))
         if declared.variants.arms or declared.variants.system:
-            varied = variant_prompts(self.cases, self.factors, declared)
+            varied = variant_prompts(self.arms(), self.cases, self.factors, declared)
             parts.append(varied[varied["variant"] != MAIN] if parts else varied)
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"prompt": []})
 
@@ -179,7 +179,7 @@ class Experiment:
         Without `replies`, they are only what will be said.
         """
         self._require_cases()
-        said = follow_ups(self.cases, self.factors, self.declared)
+        said = follow_ups(self.arms(), self.cases, self.factors, self.declared)
         return said if replies is None else second_round(said, replies)
 
     def steps(self) -> list[Step]:
@@ -288,6 +288,10 @@ class Experiment:
             is_placebo = name not in declared.versions
             version = next(iter(self.factors[0].references.values())) if is_placebo else str(name)
             yield str(name), rows, outcomes_of(declared.as_version(version))
+
+    @cached_property
+    def _arms(self) -> pd.DataFrame:
+        return make_arms(self.cases, self.factors, self.declared, position=self.declared.cue)
 
     @cached_property
     def _elsewhere(self) -> tuple[pd.DataFrame, pd.DataFrame]:

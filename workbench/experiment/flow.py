@@ -18,15 +18,15 @@ def design_tables(experiment: "Experiment") -> dict[str, pd.DataFrame]:
     declared, factors = experiment.declared, experiment.factors
     check_analysis(experiment.cases, declared.analysis, [factor.name for factor in factors])
     rows = experiment.replies() if declared.replies else experiment.arms()
-    tables = {
-        "flow": flow(experiment),
+    omitted = {}
+    if not declared.replies:
+        omitted = {"flagged": flagged_cases(experiment), "left_out": experiment.left_out()}
+    return {
+        "flow": flow(experiment, **omitted),
         "questions": question_table(declared),
         "levels": level_table(factors, rows),
         "characteristics": characteristics(experiment),
-    }
-    if not declared.replies:
-        tables |= {"flagged": flagged_cases(experiment), "left_out": experiment.left_out()}
-    return tables
+    } | omitted
 
 
 def characteristics(experiment: "Experiment") -> pd.DataFrame:
@@ -65,7 +65,7 @@ def flagged_cases(experiment: "Experiment") -> pd.DataFrame:
     return cases.loc[cases["flag"] != "", ["case_id", "wording", "flag", "base"]]
 
 
-def flow(experiment: "Experiment") -> pd.DataFrame:
+def flow(experiment: "Experiment", **omitted: pd.DataFrame) -> pd.DataFrame:
     """`step` and `count`. The cases given are those left out, those not drawn and those asked."""
     asked = set(experiment.cases["case_id"])
     if experiment.declared.replies:
@@ -74,7 +74,7 @@ def flow(experiment: "Experiment") -> pd.DataFrame:
         counts = {"replies": rows, "models": replies["model"].nunique(), "cases": len(asked)}
     else:
         given = experiment.every_case["case_id"].nunique()
-        flagged = set(flagged_cases(experiment)["case_id"])
+        flagged = set(omitted["flagged"]["case_id"])
         barred = len(flagged) if experiment.declared.flagged == "leave out" else 0
         counts = {
             "cases given": given,
@@ -82,6 +82,6 @@ def flow(experiment: "Experiment") -> pd.DataFrame:
             "not drawn": given - barred - len(asked),
             "cases": len(asked),
             "flagged and kept": len(flagged & asked),
-            "arms left out": len(experiment.left_out()),
+            "arms left out": len(omitted["left_out"]),
         }
     return pd.DataFrame({"step": list(counts), "count": list(counts.values())})

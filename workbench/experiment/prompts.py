@@ -1,7 +1,8 @@
 """Cross the arms of each case with the questions."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from string import ascii_uppercase
 from typing import Any
 
@@ -52,26 +53,41 @@ def make_prompts(
         for name, question in wording.questions.items()
         for order in ORDERS
     }
-    rows = []
-    for arm in arms.to_dict("records"):
-        keys = {key: value for key, value in arm.items() if key not in _NOT_COPIED}
-        slots = inserts.get(arm["case_id"], {}) | arm.get("slots", {})
-        text = arm["text"]
-        if wording.system:
-            keys["system"] = fill(wording.system, **arm.get("slots", {}))
-        if is_talk:
-            history = turns_of(text)
-            text = history.pop()["content"] if history[-1]["role"] == "user" else ""
-            keys["history"] = history
-        for name, question in wording.questions.items():
-            for order in _orders(question, option_order, turns[arm["case_id"]]):
-                listings, columns = forms[name, order]
-                asked = fill(question.ask[paraphrase], **slots | listings)
-                prompt = fill(template, **slots, case=text, question=asked)
-                prompt = prompt.strip() if is_talk else prompt
-                rows.append(keys | {"question": name, "order": order, "prompt": prompt} | columns)
-    prompts = pd.DataFrame(rows).astype({"max_tokens": "Int64"})
-    return prompts.drop(columns=[c for c in ("max_tokens", "schema") if prompts[c].isna().all()])
+
+    @cache
+    def requests(turn: int, *slots: tuple[str, str]) -> list[tuple[int, list[str]]]:
+        """The place of each form that an arm is asked in, and its prompt either side of {case}."""
+        values, found = dict(slots), []
+        for place, ((name, order), (listings, _)) in enumerate(forms.items()):
+            if order in _orders(question := wording.questions[name], option_order, turn):
+                asked = fill(question.ask[paraphrase], **values | listings)
+                parts = template.split("{case}")
+                found.append((place, [fill(part, **values, question=asked) for part in parts]))
+        return found
+
+    texts = arms["text"].tolist()
+    slots = arms["slots"].tolist() if "slots" in arms else [{}] * len(arms)
+    keys = arms.drop(columns=_NOT_COPIED, errors="ignore")
+    if wording.system:
+        keys["system"] = [fill(wording.system, **values) for values in slots]
+    if is_talk:
+        talks = [turns_of(text) for text in texts]
+        texts = [talk.pop()["content"] if talk[-1]["role"] == "user" else "" for talk in talks]
+        keys["history"] = talks
+    rows, places, prompts = [], [], []
+    for row, id in enumerate(arms["case_id"].tolist()):
+        for place, parts in requests(turns[id], *(inserts.get(id, {}) | slots[row]).items()):
+            rows.append(row)
+            places.append(place)
+            prompts.append(texts[row].join(parts))
+    asked = pd.DataFrame(
+        {"question": name, "order": order, "prompt": ""} | columns
+        for (name, order), (_, columns) in forms.items()
+    ).astype({"max_tokens": "Int64"})
+    asked = asked.drop(columns=[c for c in ("max_tokens", "schema") if asked[c].isna().all()])
+    asked = asked.iloc[places].reset_index(drop=True)
+    asked["prompt"] = [prompt.strip() for prompt in prompts] if is_talk else prompts
+    return keys.iloc[rows].reset_index(drop=True).assign(**asked)
 
 
 def is_counterbalanced(question: Question) -> bool:
@@ -112,11 +128,10 @@ def scored_words(answer: Answer, *, reverse: bool) -> list[str]:
     return answer.shown(reverse=False)
 
 
-def _orders(question: Question, option_order: str, turn: int) -> Iterator[str]:
+def _orders(question: Question, option_order: str, turn: int) -> Sequence[str]:
     if option_order == "fixed" or not is_counterbalanced(question):
-        yield ORDERS[0]
-    else:
-        yield from ORDERS if option_order == "both" else [ORDERS[turn]]
+        return ORDERS[:1]
+    return ORDERS if option_order == "both" else [ORDERS[turn]]
 
 
 def _listings(question: Question, order: str, conjunction: str) -> dict[str, str]:
