@@ -1,6 +1,7 @@
 """The `workbench` command. Each subcommand imports what it needs, so that help is instant."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
+    gc.set_threshold(50_000)  # a fifth of an import's time goes on looking for garbage
     # jsonschema, which nbformat loads, spends a second of every stage building this optional
     # checker of web addresses. Nothing here uses it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
@@ -162,17 +164,20 @@ def _plan(options: argparse.Namespace) -> None:
 def _stage(options: argparse.Namespace) -> None:
     from workbench.pipeline.stages import run_stage
 
-    run_stage(_project_params(), options.study, options.step)
+    enter_project()
+    run_stage(options.study, options.step)
 
 
 def _run(options: argparse.Namespace) -> None:
+    from workbench.pipeline.kernel import started_kernel
     from workbench.pipeline.runner import run_notebook
 
     for pair in options.parameters:
         if "=" not in pair:
             raise InputError(f'"{pair}" is not a parameter. Write it as NAME=VALUE.')
     parameters = dict(pair.split("=", 1) for pair in options.parameters)
-    run_notebook(options.notebook, options.executed, parameters)
+    with started_kernel() as kernel:
+        run_notebook(kernel, options.notebook, options.executed, parameters)
 
 
 def _draft(options: argparse.Namespace) -> None:

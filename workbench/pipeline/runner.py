@@ -14,14 +14,19 @@ import papermill
 from ruamel.yaml import YAML
 
 from workbench.errors import InputError, RunError, suggest
-from workbench.pipeline.layout import STAGE
+from workbench.pipeline.kernel import Kernel
 
 # A redrawn line, up to the end of its bar: a warning may follow on the same line.
 _PROGRESS = re.compile(r"\r(?:[^\r\n]*?\[\d+:[^\]\n]*\] *|[^\r\n]*)\n?")
 
 
 def run_notebook(
-    source: Path, executed: Path, parameters: Mapping[str, str], *, strict: bool = True
+    kernel: Kernel,
+    source: Path,
+    executed: Path,
+    parameters: Mapping[str, str],
+    *,
+    strict: bool = True,
 ) -> None:
     """Run `source` in the current folder. `executed` is written even when a cell fails.
 
@@ -30,10 +35,7 @@ def run_notebook(
     if not source.is_file():
         raise InputError(f"{source}: there is no such notebook. Check the path.")
     values = _typed(source, parameters, strict=strict)
-    os.environ[STAGE] = "1"
     executed.parent.mkdir(parents=True, exist_ok=True)
-    # Without this, a "python3" kernel that the user installed elsewhere could take the stage.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
     logging.getLogger("papermill").setLevel(logging.ERROR)
     try:
         papermill.execute_notebook(
@@ -44,7 +46,7 @@ def run_notebook(
             progress_bar=False,
             request_save_on_cell_execute=False,
             stderr_file=sys.stderr,  # progress bars and warnings
-            extra_arguments=["--log-level=CRITICAL"],  # it logs its own shutdown as an error
+            km=kernel,
         )
     except papermill.PapermillExecutionError as error:
         if error.ename in ("InputError", "RunError"):

@@ -1,38 +1,53 @@
 """A stage of dvc.yaml: one step of one study, in its own notebook or the shared one."""
 
 import shutil
+from pathlib import Path
 
-import nbformat
-
+from workbench.pipeline.kernel import Kernel, started_kernel
 from workbench.pipeline.layout import FOLDERS, PROCESSED, RESULTS, STEPS, notebook_of, own_notebook
-from workbench.pipeline.params import Params
-from workbench.pipeline.runner import run_notebook
 
 _PUBLISHED = {"build": "design", "analyze": "tables", "report": "figures"}  # in results/<study>
+_MODULES = {"analyze": "analysis", "report": "results"}  # of the engine, that a step will import
 
 
-def run_stage(params: Params, study: str, step: str) -> None:
-    params.require_on(study)
-    results = RESULTS / study
-    executed = results / "notebooks" / STEPS[step]
-    if step == "analyze":  # it may draw and report too, so DVC leaves these for us to clear
-        shutil.rmtree(results / "figures", ignore_errors=True)
-        (results / "report.json").unlink(missing_ok=True)
+def run_stage(study: str, step: str) -> None:
+    engine = f"workbench.experiment.{_MODULES.get(step, 'experiment')}"
+    with started_kernel(["workbench.pipeline.project", engine]) as kernel:
+        _run(kernel, study, step)
+    _fill_outputs(study, step)
 
-    has_prompts = step == "ask" and own_notebook(study, "build")
-    if own_notebook(study, step) or has_prompts or params.settings_of(study).is_experiment:
-        run_notebook(notebook_of(study, step), executed, {"study_name": study}, strict=False)
-    else:
-        executed.parent.mkdir(parents=True, exist_ok=True)
-        cell = nbformat.v4.new_markdown_cell(f"The study {study} has no such step.", id="0")
-        nbformat.write(nbformat.v4.new_notebook(cells=[cell]), executed)
+
+def _run(kernel: Kernel, study: str, step: str) -> None:
+    """Its imports are here, so that they run while the kernel starts."""
+    from workbench.pipeline.params import read_params
+    from workbench.pipeline.runner import run_notebook
 
     if step == "report":
         from workbench.pipeline.publish import publish_study
 
+    (params := read_params()).require_on(study)
+    executed = RESULTS / study / "notebooks" / STEPS[step]
+    if step == "analyze":  # it may draw and report too, so DVC leaves these for us to clear
+        shutil.rmtree(RESULTS / study / "figures", ignore_errors=True)
+        (RESULTS / study / "report.json").unlink(missing_ok=True)
+
+    has_prompts = step == "ask" and own_notebook(study, "build")
+    if own_notebook(study, step) or has_prompts or params.settings_of(study).is_experiment:
+        values = {"study_name": study}
+        run_notebook(kernel, notebook_of(study, step), executed, values, strict=False)
+    else:
+        _write_blank(executed, f"The study {study} has no such step.")
+    if step == "report":
         publish_study(params, study)
         print(f"The study {study} is done: see results/{study}.")
-    _fill_outputs(study, step)
+
+
+def _write_blank(executed: Path, reason: str) -> None:
+    import nbformat
+
+    executed.parent.mkdir(parents=True, exist_ok=True)
+    cells = [nbformat.v4.new_markdown_cell(reason, id="0")]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), executed)
 
 
 def _fill_outputs(study: str, step: str) -> None:
