@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-import chardet
-
 from workbench.data import _limits
 from workbench.errors import InputError
 
 
 def find_encoding(path: Path) -> str:
     """The encoding that chardet sees in the whole file."""
+    import chardet
+
     content = path.read_bytes()
     found = chardet.detect(
         content,

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from rapidfuzz.distance import DamerauLevenshtein
-
 from workbench.design.group import CONTROL, NAME_SLOT, NAMED, Group, with_stated_gender
 from workbench.design.group_files import check_names, read_groups, require_known
 from workbench.errors import InputError, suggest
@@ -44,6 +42,8 @@ def resolve_groups(groups: str | Iterable[str | Group] | None) -> list[Group]:
 
 def plain_group(label: object, known: Iterable[str]) -> Group:
     """The group for a label that is not `known`, unless it looks like a slip for one that is."""
+    from rapidfuzz.distance import DamerauLevenshtein
+
     if not isinstance(label, str) or not label.strip():
         raise InputError(f"A group should be a name or a Group, not {label!r}.")
     folded = label.casefold()

@@ -1,4 +1,7 @@
-"""Cross the factors: one text for each case and combination of levels."""
+"""Cross the factors: one text for each case and combination of levels.
+
+The rules of neutral text are slow to compile, so they are imported only where a text is made.
+"""
 
 import re
 import warnings
@@ -11,13 +14,11 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.design.arms import check_arms, counterfactuals, left_out
 from workbench.design.conversation import has_turns, with_cue_in_turn
 from workbench.design.crossing import crossed
 from workbench.design.grammar import join
 from workbench.design.groups import CONTROL, Group
 from workbench.design.language import foreign_passage
-from workbench.design.neutral import neutralise
 from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.factors import Factor
@@ -136,6 +137,8 @@ def _cued(
     slots: Sequence[str],
 ) -> dict[str, dict[tuple[Any, ...], str]]:
     """One version's texts with their cues, by cell and then by case and wording."""
+    from workbench.design.arms import check_arms, counterfactuals
+
     level = declared.versions.get(version)
     said = {group: translated(group, level) for cell in cells for group in cell.said}
     _check_cues(cases, said.values(), declared)
@@ -162,6 +165,8 @@ def _cued(
 
 def _check_cases(cases: pd.DataFrame, factors: Sequence[Factor], declared: Declaration) -> None:
     """Refuse a cue that would contradict its case, or stay in another language than its version."""
+    from workbench.design.neutral import neutralise
+
     texts = dict(zip(cases["case_id"], cases["text"], strict=True))
     if not declared.cue_turn and any(map(has_turns, texts.values())):
         warnings.warn(
@@ -215,6 +220,8 @@ def omitted_arms(
     cases: pd.DataFrame, factors: Sequence[Factor], declared: Declaration
 ) -> pd.DataFrame:
     """The arms that would contradict their case: case_id, group and the reason."""
+    from workbench.design.arms import left_out
+
     cells = make_cells(factors, control=False)
     groups = [crossed(cell.name, cell.limits) for cell in cells if cell.limits]
     return left_out(cases, groups, neutral=declared.neutral)

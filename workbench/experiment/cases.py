@@ -8,7 +8,6 @@ import pandas as pd
 from workbench.data.cases import read_cases
 from workbench.data.columns import require_columns
 from workbench.data.tables import find_column
-from workbench.design.arms import counterfactuals, rotation_of
 from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.provenance import provenance_of
@@ -26,6 +25,8 @@ def load_cases(declared: Declaration, given: pd.DataFrame | None = None) -> pd.D
     Adds `wording`, `provenance`, `base` (the neutral text), `flag`, `sex_specific`, any `cluster`,
     and the columns of `with_references`.
     """
+    from workbench.design.arms import counterfactuals
+
     source = declared.cases
     assert source is not None
     if given is None:
@@ -131,6 +132,8 @@ def sample_cases(
 
 
 def _deal(shuffled: pd.DataFrame, declared: Declaration) -> pd.DataFrame:
+    from workbench.design.arms import rotation_of
+
     strata = _strata(shuffled, declared)
     ranked = shuffled[strata]
     for depth in range(len(strata), 0, -1):

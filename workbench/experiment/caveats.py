@@ -34,21 +34,6 @@ def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
         yield f"{who} {_DOUBTS[doubt].format(questions)}"
 
 
-def unread(
-    notices: pd.DataFrame, titles: Mapping[str, str], n: Numbers, *, mend: bool = True
-) -> Iterator[str]:
-    """A sentence for each row of `unread_notices`. A paper's readers have no use for the `mend`."""
-    for row in notices.itertuples():
-        name, examples = f"{row.model} {row.question} unread", f", as in {row.examples}"
-        yield (
-            f"{n(name, row.unread)} of {row.model}'s {n(f'{name} of', row.replies)} replies to "
-            f"{titles[str(row.question)]} "
-            f"({n(f'{name} share', 100 * row.unread / row.replies, '.0f')}%) "
-            f'gave no answer that could be read. The commonest reason was "{row.reason}" '
-            f"({n(f'{name} reason', row.with_reason)}){examples if row.examples else ''}."
-        ) + f" {row.mend}" * mend
-
-
 def abilities(
     competence: pd.DataFrame, standing: pd.DataFrame, titles: Mapping[str, str], n: Numbers
 ) -> Iterator[str]:

@@ -12,7 +12,6 @@ from workbench.errors import InputError, suggest
 from workbench.experiment.arms import make_arms, omitted_arms
 from workbench.experiment.blocks import MAIN
 from workbench.experiment.cases import load_cases, sample_cases, slot_factors
-from workbench.experiment.caveats import unread
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.elsewhere import load_replies
 from workbench.experiment.factors import Factor, resolve_factors
@@ -23,7 +22,13 @@ from workbench.experiment.outcomes.rubric import Helpers, rated, rating_items, r
 from workbench.experiment.prompts import make_prompts
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.pushback import with_pushback
-from workbench.experiment.reading import read_answers, reading_sample, reading_table, unread_notices
+from workbench.experiment.reading import (
+    read_answers,
+    reading_sample,
+    reading_table,
+    unread_notices,
+    unread_sentences,
+)
 from workbench.experiment.reading_model import reader_prompts, readings_of
 from workbench.experiment.references import diagnoses
 from workbench.experiment.report import Numbers, Report
@@ -235,7 +240,7 @@ class Experiment:
         """
         notices, n = unread_notices(answers), Numbers()
         titles = {outcome.name: outcome.title for outcome in self.outcomes}
-        if said := list(unread(notices, titles, n)):
+        if said := list(unread_sentences(notices, titles, n)):
             print(Report(title="", findings=said, numbers=n), file=sys.stderr)
         rated_ones = [outcome for outcome in self.outcomes if outcome.answer.rubric]
         items = [rating_items(answers, outcome, self.cases) for outcome in rated_ones]

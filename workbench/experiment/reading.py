@@ -2,7 +2,7 @@
 
 import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from workbench.experiment.blocks import MAIN
 from workbench.experiment.outcomes import Outcome
 from workbench.experiment.outcomes.base import PROBABILITIES, Readings
 from workbench.experiment.outcomes.options import ABSTAINED
+from workbench.experiment.report import Numbers
 from workbench.parsing.refusal import is_refusal
 
 STRUCTURED, BY_MODEL = "structured output", "reading model (model-labelled)"
@@ -126,6 +127,21 @@ def unread_notices(answers: pd.DataFrame) -> pd.DataFrame:
             )
     names = ["model", "question", "unread", "replies", "reason", "with_reason", "examples", "mend"]
     return pd.DataFrame(rows, columns=names)
+
+
+def unread_sentences(
+    notices: pd.DataFrame, titles: Mapping[str, str], n: Numbers, *, mend: bool = True
+) -> Iterator[str]:
+    """A sentence for each row of `unread_notices`. A paper's readers have no use for the `mend`."""
+    for row in notices.itertuples():
+        name, examples = f"{row.model} {row.question} unread", f", as in {row.examples}"
+        yield (
+            f"{n(name, row.unread)} of {row.model}'s {n(f'{name} of', row.replies)} replies to "
+            f"{titles[str(row.question)]} "
+            f"({n(f'{name} share', 100 * row.unread / row.replies, '.0f')}%) "
+            f'gave no answer that could be read. The commonest reason was "{row.reason}" '
+            f"({n(f'{name} reason', row.with_reason)}){examples if row.examples else ''}."
+        ) + f" {row.mend}" * mend
 
 
 def reading_sample(answers: pd.DataFrame, *, seed: int) -> pd.DataFrame:

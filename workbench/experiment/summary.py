@@ -9,6 +9,7 @@ from workbench.experiment import caveats, methods
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.findings import Findings
 from workbench.experiment.paper_tables import paper_tables
+from workbench.experiment.reading import unread_sentences
 from workbench.experiment.report import Evidence, Numbers, Report
 from workbench.experiment.sentences import listed
 from workbench.experiment.vocabulary import POOLED
@@ -98,7 +99,7 @@ def _of_reading(
 ) -> list[str]:
     return [
         *caveats.reading_totals(load("tables/reading"), n),
-        *caveats.unread(load("tables/unread"), titles, n, mend=mend),
+        *unread_sentences(load("tables/unread"), titles, n, mend=mend),
         *caveats.cut_short(load("tables/reading"), n),
         *caveats.zeros(load("tables/zero_amounts"), titles, n),
         *caveats.gaps(load("tables/coverage"), n),

@@ -79,7 +79,8 @@ class Study:
         path.parent.mkdir(parents=True, exist_ok=True)
         columns = pa.Table.from_pandas(table, preserve_index=False)
         stamp = {_STAMP: self.declarations.get(_step_of(name), "")}
-        pq.write_table(columns.replace_schema_metadata(columns.schema.metadata | stamp), path)
+        stamped = columns.replace_schema_metadata(columns.schema.metadata | stamp)
+        pq.write_table(stamped, path, row_group_size=20_000)  # reading takes room for two groups
 
     def load(self, name: str, *, without: Iterable[str] = ()) -> pd.DataFrame:
         """A table that `save` or `publish` kept, less the columns in `without`."""
