@@ -8,7 +8,6 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.data._numbers import with_numbers
-from workbench.data.reply_sources import read_reply_file
 from workbench.data.tables import find_column
 from workbench.design.groups import CONTROL
 from workbench.errors import InputError, suggest
@@ -21,7 +20,7 @@ from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import with_references
 from workbench.experiment.sources import folded
 from workbench.experiment.vocabulary import POOLED
-from workbench.models.dataset_format import is_dataset, read_saved
+from workbench.models.dataset_format import read_reply_table
 from workbench.models.outside import reply_columns
 
 _RECORDED = ["status", "probabilities", "model_version", "served_by"]
@@ -37,7 +36,8 @@ def load_replies(
     """
     source = declared.replies
     assert source is not None
-    table = _Table(_read(source) if given is None else given, source.path)
+    form = {"sheet": source.sheet, "encoding": source.encoding}
+    table = _Table(read_reply_table(source.path, **form) if given is None else given, source.path)
     if source.prompt:
         table.share(source.prompt, "prompt")
     for name, values in source.where.items():
@@ -156,12 +156,6 @@ class _Table:
 
     def without_used(self) -> pd.DataFrame:
         return self.rows.drop(columns=list(self._used))
-
-
-def _read(source: Replies) -> pd.DataFrame:
-    if is_dataset(source.path):
-        return read_saved(source.path, as_text=True)
-    return read_reply_file(source.path, sheet=source.sheet, encoding=source.encoding)
 
 
 def _levels(table: _Table, factor: Factor, declared: Declaration) -> pd.Series:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench.data._address import is_hub, split_options
 from workbench.data._hub import download_file, read_dataset
+from workbench.data.reply_sources import read_reply_file
 from workbench.errors import InputError
 
 VERSION = 1
@@ -33,16 +34,14 @@ def write_saved(replies: pd.DataFrame, folder: Path) -> list[dict[str, Any]]:
     return configs
 
 
-def is_dataset(source: str) -> bool:
-    """Whether `source` is a folder or the address of a whole data set, and not one file."""
-    if is_hub(source):
-        return download_file(source) is None
-    return Path(split_options(source)[0]).expanduser().is_dir()
-
-
-def read_saved(source: str, *, as_text: bool = False) -> pd.DataFrame:
-    """Any data set of replies. One that a newer workbench saved is refused."""
-    table = read_dataset(source, as_text=as_text)
+def read_reply_table(
+    source: str, *, sheet: str | None = None, encoding: str | None = None
+) -> pd.DataFrame:
+    """A file or a whole data set of replies. One that a newer workbench saved is refused."""
+    is_folder = Path(split_options(source)[0]).expanduser().is_dir()
+    if not (download_file(source) is None if is_hub(source) else is_folder):
+        return read_reply_file(source, sheet=sheet, encoding=encoding)
+    table = read_dataset(source, as_text=True)
     if VERSION_COLUMN in table and not table[VERSION_COLUMN].isin([VERSION]).all():
         raise InputError(
             f"{source}: this data set has format {table[VERSION_COLUMN].iloc[0]}, and this "

@@ -17,7 +17,11 @@ def match_rows(
 
     Identical prompts share a reply, as they do in `ask`, unless the file tells them apart.
     """
-    _check_one_model(file)
+    if "model" in file and len(models := file["model"].dropna().map(str).unique()) > 1:
+        raise InputError(
+            f"this table holds {len(models)} models ({', '.join(models[:5])}). Give each a file of "
+            f'its own or, if `workbench dataset` saved it, add "?config={models[0]}".'
+        )
     design = table.prompts
     columns, wanted, given = _identities(design, file)
     if (unmatched := ~np.isin(given, wanted)).any():
@@ -51,14 +55,6 @@ def match_rows(
 def name_rows(numbers: pd.Index) -> str:
     more = f" and {len(numbers) - 10:,} more" if len(numbers) > 10 else ""
     return f"{numbers.name} {', '.join(map(str, numbers[:10]))}{more}"
-
-
-def _check_one_model(file: pd.DataFrame) -> None:
-    if "model" in file and len(models := file["model"].dropna().map(str).unique()) > 1:
-        raise InputError(
-            f'the column "model" names {len(models)} models ({", ".join(models[:5])}). '
-            "Give each model a file of its own."
-        )
 
 
 def _identities(

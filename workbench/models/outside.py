@@ -10,10 +10,9 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from workbench.data.reply_sources import read_reply_file
 from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
-from workbench.models.dataset_format import is_dataset, read_saved
+from workbench.models.dataset_format import read_reply_table
 from workbench.models.exchange import Status
 from workbench.models.matching import match_rows, name_rows
 from workbench.models.prompt_table import PromptTable
@@ -33,7 +32,7 @@ def read_replies(path: str | os.PathLike[str], prompts: pd.DataFrame | None = No
     another, is an `InputError`. Prompts with no reply are left out, and counted in a warning.
     """
     table = None if prompts is None else PromptTable(prompts, 1)
-    file = _read(os.fspath(path))
+    file = read_reply_table(os.fspath(path))
     try:
         names = [*COLUMNS, "prompt", "options", "model", *([] if prompts is None else prompts)]
         file = file.rename(columns={find_column(file, name): name for name in names})
@@ -55,18 +54,6 @@ def read_replies(path: str | os.PathLike[str], prompts: pd.DataFrame | None = No
             stacklevel=2,
         )
     return with_replies(asked, replies, (counts > 0) | replies["probabilities"].notna().to_numpy())
-
-
-def _read(source: str) -> pd.DataFrame:
-    if not is_dataset(source):
-        return read_reply_file(source)
-    table = read_saved(source, as_text=True)
-    if "model" in table and len(models := table["model"].dropna().map(str).unique()) > 1:
-        raise InputError(
-            f"{source}: this data set holds {len(models)} models ({', '.join(models[:5])}). If "
-            f'`workbench dataset` saved it, choose one by adding "?config={models[0]}".'
-        )
-    return table
 
 
 def reply_columns(file: pd.DataFrame, *, find_refusals: bool = True) -> pd.DataFrame:
