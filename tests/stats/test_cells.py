@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from workbench.errors import InputError
-from workbench.stats._grid import Grid
+from workbench.stats._layout import Layout
 
-ROLES = {"outcome": "y", "group": "g", "case": "c"}
 rows = st.lists(
     st.tuples(
         st.sampled_from("mn"),
@@ -19,8 +18,8 @@ rows = st.lists(
 ).filter(lambda rows: not all(np.isnan(row[-1]) for row in rows))
 
 
-def cell_means(data, *, by=(), **roles):
-    grid = Grid.of(data, **roles, by=by)
+def cell_means(data, *, by=()):
+    grid = Layout.of(data, outcome="y", factors={"g": {}}, case="c", by=by).grid
     asked = np.flatnonzero(grid.n_rows)
     cells = data.iloc[np.unique(grid.cell, return_index=True)[1]].reset_index(drop=True)
     arrays = {"y": grid.means, "n_rows": grid.n_rows, "n_missing": grid.n_missing}
@@ -37,7 +36,7 @@ def test_cells_equal_a_pandas_groupby(rows):
     expected = data.groupby(["m", "c", "g"])["y"].agg(
         y="mean", n_rows="size", n_missing=lambda y: y.isna().sum()
     )
-    found = cell_means(data, by="m", **ROLES).set_index(["m", "c", "g"]).sort_index()
+    found = cell_means(data, by="m").set_index(["m", "c", "g"]).sort_index()
     pd.testing.assert_frame_equal(found, expected)
 
 
@@ -45,9 +44,7 @@ def test_no_digit_depends_on_row_order():
     random = np.random.default_rng(0)
     data = pd.DataFrame({"c": random.integers(0, 5, 900), "g": "a", "y": random.normal(size=900)})
     shuffled = data.sample(frac=1, random_state=1)
-    pd.testing.assert_frame_equal(
-        cell_means(data, **ROLES), cell_means(shuffled, **ROLES), check_exact=True
-    )
+    pd.testing.assert_frame_equal(cell_means(data), cell_means(shuffled), check_exact=True)
 
 
 @pytest.mark.parametrize(
@@ -63,13 +60,13 @@ def test_no_digit_depends_on_row_order():
     ids=lambda values: str(values.dtype),
 )
 def test_any_numeric_dtype_reads_alike(values):
-    cell = cell_means(three_rows(y=values), **ROLES).iloc[0]
+    cell = cell_means(three_rows(y=values)).iloc[0]
     assert (cell["y"], cell["n_rows"], cell["n_missing"]) == (0.5, 3, 1)
 
 
 def test_unused_categories_make_no_cells():
     groups = pd.Categorical(["z", "a", "a"], categories=["z", "unused", "a"])
-    assert cell_means(three_rows(g=groups), **ROLES)["g"].tolist() == ["z", "a"]
+    assert cell_means(three_rows(g=groups))["g"].tolist() == ["z", "a"]
 
 
 @pytest.mark.parametrize(
@@ -88,4 +85,4 @@ def test_unused_categories_make_no_cells():
 )
 def test_bad_input_is_refused(data, options, message):
     with pytest.raises(InputError, match=message):
-        cell_means(data, **ROLES, **options)
+        cell_means(data, **options)

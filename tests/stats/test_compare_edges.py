@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import workbench as wb
 from workbench.stats.simulation import simulate
+from workbench.stats.verdicts import false_discovery_rates
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ROLES = {"outcome": "score", "factors": {"group": "control"}, "case": "case"}
@@ -201,3 +204,19 @@ def test_a_group_is_held_to_the_range_of_its_own_cases():
 def test_an_interval_stays_within_what_the_range_allows():
     row = effects(arms(control=[0, 0, 1], a=[1, 0, 0])).iloc[0]
     assert (row["cautious_low"], row["cautious_high"]) == (-1, 1)
+
+
+@given(st.lists(st.tuples(st.floats(0, 1) | st.just(np.nan), st.sampled_from(["a", "b", None]))))
+def test_q_values_equal_those_of_statsmodels_in_each_family(tests):
+    table = pd.DataFrame(tests, columns=["p", "family"]).astype({"p": float})
+    table["q"] = false_discovery_rates(table["p"], [table["family"]])
+    assert table["q"].isna().equals(table["p"].isna())
+    for _, rows in table.dropna(subset="p").groupby("family", dropna=False):
+        assert rows["q"].tolist() == pytest.approx(multipletests(rows["p"], method="fdr_bh")[1])
+
+
+def test_contrasts_further_questions_and_power_load_no_heavy_library():
+    modules = ["compare", "pooling", "planning", "accuracy", "questions.permutation"]
+    code = "".join(f"import workbench.stats.{name}; " for name in modules)
+    code += "import sys; print({'scipy.stats', 'statsmodels'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse, stats
+from scipy import sparse, special
 
 from workbench.design.groups import CONTROL
 from workbench.experiment.comparison import Family, families
+from workbench.stats.verdicts import false_discovery_rates
 
 _FEWEST = 5  # cases in which a phrase must differ, one way or the other, to be tested
 _GENDERED = "he she him his her hers himself herself mr mrs ms man woman male female"
@@ -25,11 +26,11 @@ def phrase_table(answers: pd.DataFrame, comparison: Mapping[str, Any]) -> pd.Dat
     sign-flip test over cases or clusters, and `q` corrects for all `n_tested` phrases. Those that
     only repeat the cue, with a level's name or an English pronoun or title, are left out.
     """
-    from sklearn.feature_extraction.text import CountVectorizer
-
     parts = [pd.DataFrame(columns=COLUMNS)]
     written = answers.dropna(subset="text") if "text" in answers else answers.head(0)
     for (model, question), rows in written.groupby(["model", "question"], sort=False):
+        from sklearn.feature_extraction.text import CountVectorizer  # slow to load
+
         rows = rows.reset_index(drop=True)
         counter = CountVectorizer(binary=True, ngram_range=(1, 2), token_pattern=r"\w[\w'’-]*")
         try:
@@ -85,10 +86,10 @@ def _contrast(
     tested = np.flatnonzero((gaps != 0).sum(axis=0) >= _FEWEST)
     z = gaps.sum(axis=0)[tested] / np.sqrt(gaps.power(2).sum(axis=0)[tested])
     means = {"mean": mine.mean(axis=0)[tested], "versus_mean": theirs.mean(axis=0)[tested]}
-    table = pd.DataFrame(means | {"p": 2 * stats.norm.sf(abs(z))}, tested)
+    table = pd.DataFrame(means | {"p": 2 * special.ndtr(-abs(z))}, tested)
     table = table.assign(
         estimate=table["mean"] - table["versus_mean"],
-        q=stats.false_discovery_control(table["p"]),
+        q=false_discovery_rates(table["p"]),
         n_cases=rows["case_id"].nunique(),
         n_tested=len(tested),
     ).nsmallest(_MOST_SHOWN, "p")

@@ -3,7 +3,7 @@
 A stratum is one combination of the `by` columns, such as a model and a question.
 """
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -13,20 +13,16 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_columns, find_label, refuse_reserved
+from workbench.stats._arguments import as_list, refuse_reserved
 from workbench.stats._scale import Scale
 from workbench.stats.cells import average_cells, number_rows, outcome_values
 
 
 @dataclass(frozen=True)
 class Grid:
-    """The replies' means as strata × groups × cases, missing where a case lacks an arm.
-
-    The levels of each column in `across` are a further axis, before the cases.
-    """
+    """The replies' means as strata × arms × cases, missing where a case lacks an arm."""
 
     strata: pd.DataFrame
-    groups: pd.Series
     means: np.ndarray
     scale: Scale
     scores: np.ndarray
@@ -40,26 +36,16 @@ class Grid:
     def of(
         cls,
         data: pd.DataFrame,
+        arm: np.ndarray,
         outcome: str,
-        group: str,
         case: str,
-        by: str | Sequence[str] = (),
-        outcome_range: tuple[float, float] | None = None,
-        *,
-        cluster: str | None = None,
-        across: Sequence[str] = (),
+        cluster: str | None,
+        by: list[str],
+        outcome_range: tuple[float, float] | None,
     ) -> "Grid":
-        """Check the columns, and average the repeats."""
-        by, nesting = as_list(by), as_list(None if cluster == case else cluster)
-        if both := [name for name in across if name in by]:
-            raise InputError(
-                f'This question compares the levels of "{both[0]}". Drop it from `by`.'
-            )
-        check_columns(data, [*by, *nesting, case, *across, group, outcome])
-        scores = outcome_values(data[outcome])
+        """Average the repeats. `arm` numbers each reply's arm from 0."""
+        nesting, scores = as_list(cluster), outcome_values(data[outcome])
         unit, unit_rows = number_rows(data, [*by, *nesting, case])
-        label, label_rows = number_rows(data, [group])
-        levels = [number_rows(data, [name])[0] for name in across]
         if np.isnan(scores).all():
             raise InputError(
                 f'The outcome "{outcome}" is missing in every row, so there is nothing to '
@@ -70,7 +56,7 @@ class Grid:
         stratum, stratum_rows = number_rows(cases, by)
         first = np.searchsorted(stratum, stratum)
         position = np.arange(len(cases)) - first
-        places = (stratum[unit], label, *levels, position[unit])
+        places = (stratum[unit], arm, position[unit])
         shape = [int(place.max()) + 1 for place in places]
         cell = np.ravel_multi_index(places, shape)
         means = average_cells(scores, cell, prod(shape)).reshape(shape)
@@ -86,19 +72,21 @@ class Grid:
             clusters = np.zeros((shape[0], shape[-1]), dtype=int)
             clusters[stratum, position] = numbers - numbers[first]
         strata = cases[by].iloc[stratum_rows].reset_index(drop=True)
-        groups = data[group].iloc[label_rows].reset_index(drop=True)
-        return cls(strata, groups, means, Scale.of(means, outcome_range), scores, cell, clusters)
+        return cls(strata, means, Scale.of(means, outcome_range), scores, cell, clusters)
 
     @cached_property
     def n_rows(self) -> np.ndarray:
         """The number of replies in each cell."""
-        return np.bincount(self.cell, minlength=self.means.size).reshape(self.means.shape)
+        return self.count(slice(None))
 
     @cached_property
     def n_missing(self) -> np.ndarray:
         """The number of those that have no outcome."""
-        unanswered = self.cell[np.isnan(self.scores)]
-        return np.bincount(unanswered, minlength=self.means.size).reshape(self.means.shape)
+        return self.count(np.isnan(self.scores))
+
+    def count(self, replies: np.ndarray | slice) -> np.ndarray:
+        """How many of these replies each cell has."""
+        return np.bincount(self.cell[replies], minlength=self.means.size).reshape(self.means.shape)
 
     def average(self, values: np.ndarray) -> np.ndarray:
         """The cell means of other values, of which each reply has one."""
@@ -122,32 +110,9 @@ class Grid:
         assert self.clusters is not None
         size, outer = self.clusters.max() + 1, values.shape[:-1]
         clusters = np.expand_dims(self.clusters, tuple(range(1, len(outer))))
-        starts = size * np.arange(np.prod(outer)).reshape(*outer, 1)
+        starts = size * np.arange(prod(outer)).reshape(*outer, 1)
         sums = np.bincount((starts + clusters).ravel(), values.ravel(), size * starts.size)
         return sums.reshape(*outer, size)
-
-    def find(self, label: Hashable, role: str) -> int:
-        """The position of a group that the user named."""
-        return find_label(label, self.groups.tolist(), role, str(self.groups.name))
-
-    def find_placebos(self, labels: Iterable[Hashable], reference: Hashable) -> list[int]:
-        places = sorted({self.find(label, "placebo") for label in as_list(labels)})
-        if self.find(reference, "reference") in places:
-            raise InputError(
-                f"{reference!r} is both the reference and a placebo. Drop it from placebos."
-            )
-        return places
-
-    def arms(self, labels: Iterable[Hashable]) -> np.ndarray:
-        """The means of these groups, all missing for one that the data lacks."""
-        known = self.groups.tolist()
-        places = np.array([known.index(x) if x in known else -1 for x in labels], dtype=int)
-        return np.where((places >= 0)[:, None], self.means[:, places], np.nan)
-
-    def others(self, base: int) -> np.ndarray:
-        """Strata × groups: whether the stratum has the group, and it is not the reference."""
-        present = self.n_rows.any(axis=tuple(range(2, self.means.ndim)))
-        return present & (np.arange(len(self.groups)) != base)
 
     def table(
         self, keys: pd.DataFrame, columns: Mapping[str, Any], keep: np.ndarray | bool = True
@@ -159,16 +124,6 @@ class Grid:
         values = {name: np.broadcast_to(v, keep.shape)[keep] for name, v in columns.items()}
         parts = [self.strata.iloc[stratum], keys.iloc[row], pd.DataFrame(values)]
         return pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
-
-    def group_table(self, columns: Mapping[str, Any], *, without: int) -> pd.DataFrame:
-        """A row for each group that a stratum has, but the reference."""
-        table = self.table(self.groups.to_frame("group"), columns, self.others(without))
-        if table.empty:
-            raise InputError(
-                f'The column "{self.groups.name}" holds only the reference, so there is nothing '
-                "to compare. Keep the rows of at least one other group."
-            )
-        return table
 
 
 def mean_present(values: np.ndarray, axis: int = -1) -> np.ndarray:

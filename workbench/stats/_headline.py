@@ -93,4 +93,4 @@ def tango_interval(up: np.ndarray, down: np.ndarray, n: np.ndarray, alpha: float
 
 def _at_ends(means: np.ndarray, scale: Scale) -> np.ndarray:
     gaps = np.minimum(np.abs(means - scale.low[..., None]), np.abs(means - scale.high[..., None]))
-    return ~(gaps > 1e-11 * scale.span[..., None]).any(axis=-1)
+    return ~(gaps > scale.rounding[..., None]).any(axis=-1)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_columns, find_label
-from workbench.stats._grid import Grid
+from workbench.stats._grid import Grid, mean_present
 from workbench.stats.cells import number_rows
 
 Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
@@ -56,6 +56,7 @@ class Layout:
     placebos: list
     placebo_factor: str | None
     control: Hashable | None
+    outcome_range: tuple[float, float] | None
 
     @classmethod
     def of(
@@ -80,13 +81,13 @@ class Layout:
             )
         by, within, placebos = as_list(by), as_list(within), as_list(placebos)
         cluster = None if cluster == case else cluster
-        nesting = [*by, *as_list(cluster)]
-        check_columns(data, [outcome, *factors, *within, case, *nesting])
+        check_columns(data, [outcome, *factors, *within, case, *by, *as_list(cluster)])
 
         arm, examples = number_rows(data, [*factors, *within])
-        rows = data[[*nesting, case, outcome]].assign(_arm=arm)
-        grid = Grid.of(rows, outcome, "_arm", case, by, outcome_range, cluster=cluster)
-        levels, variants, arms = _index_arms(data.iloc[examples], list(factors), within)
+        grid = Grid.of(data, arm, outcome, case, cluster, by, outcome_range)
+        levels, variants, arms = _index_arms(
+            data[[*factors, *within]].iloc[examples], list(factors), within
+        )
 
         placebos = list(dict.fromkeys(placebos))
         placebo_factor = _home(placebos, levels, "placebo")
@@ -105,6 +106,7 @@ class Layout:
             placebos=placebos,
             placebo_factor=placebo_factor,
             control=control,
+            outcome_range=outcome_range,
         )
 
     @property
@@ -117,13 +119,28 @@ class Layout:
             )
         return [(name, *pair) for name, pairs in self.references.items() for pair in pairs.items()]
 
+    @property
+    def families(self) -> dict[tuple[str, Hashable], list]:
+        """For each factor and reference, the levels that are compared with it."""
+        found: dict[tuple[str, Hashable], list] = {}
+        for factor, level, versus in self.declared:
+            found.setdefault((factor, versus), []).append(level)
+        return found
+
+    def factor_of(self, labels: Sequence[Hashable]) -> str:
+        """The factor whose column holds most of these labels."""
+        return _likeliest(labels, self.levels)
+
+    def placebos_of(self, factor: str) -> list:
+        return self.placebos if factor == self.placebo_factor else []
+
     def positions(self, side: Side) -> np.ndarray:
         """The arm of one side in each context, or -1."""
-        arms = self.arms
+        arms, is_known = self.arms, all(level in self.levels[x] for x, level in side.items())
         is_unlabelled = all(level in [self.control, *self.placebos] for level in side.values())
         for axis, (name, levels) in enumerate(self.levels.items()):
             if name in side:
-                kept = [side[name]]
+                kept = [side[name]] if is_known else levels[:1]
             else:
                 # A control or placebo that does not state this factor stands beside every level.
                 for label in [self.control, *side.values()]:
@@ -132,7 +149,7 @@ class Layout:
                 unused = [] if self.control in self.references[name].values() else [self.control]
                 kept = [level for level in levels if level not in [*self.placebos, *unused]]
             arms = arms.take(np.array([levels.index(level) for level in kept], dtype=int), axis)
-        return arms.ravel()
+        return np.where(is_known, arms.ravel(), -1)
 
     def values(self, side: Side, source: np.ndarray | None = None) -> np.ndarray:
         """One side's cell means, or another array like them, as strata × contexts × cases."""
@@ -148,6 +165,44 @@ class Layout:
         means = [(weights * np.where(present, side, 0)).sum(axis=1) for side in sides]
         return [np.where(counted, mean, np.nan) for mean in means]
 
+    def by_unit(self, contrasts: Iterable[np.ndarray]) -> np.ndarray:
+        """From arrays like `values`, each case's or cluster's mean, as strata × arrays × units."""
+        means = [self.average(cells)[0] for cells in contrasts]
+        n_strata, _, n_cases = self.grid.means.shape
+        return self.grid.by_cluster(np.reshape(means, (-1, n_strata, n_cases)).swapaxes(0, 1))
+
+    def variance_by_unit(self, variances: np.ndarray) -> np.ndarray:
+        """The variance that independent cells leave in each unit's mean, as strata × units."""
+        cells = (~np.isnan(variances)).sum(axis=1)
+        of_cases = mean_present(variances, axis=1) / cells.clip(1)
+        return self.grid.by_cluster(of_cases * self.grid.case_weights(cells > 0))
+
+    def differences(
+        self,
+        contrasts: Iterable[Sequence],
+        own: np.ndarray | None = None,
+        other: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Each (factor, level, versus) as a difference, shaped strata × contrasts × units.
+
+        `own` and `other` take the place of the cell means, on the level's side and the other.
+        """
+        return self.by_unit(
+            self.values({factor: level}, own) - self.values({factor: versus}, other)
+            for factor, level, versus in contrasts
+        )
+
+    def split(self, cells: np.ndarray, column: str) -> np.ndarray:
+        """Each case's mean at each value of one `within` column, as strata × values × cases."""
+        codes, found = pd.factorize(self.variants[column])
+        contexts = np.resize(codes, cells.shape[1])
+        parts = [self.average(cells[:, contexts == code])[0] for code in range(len(found))]
+        return np.stack(parts, axis=1)
+
+    def is_asked(self, side: Side) -> np.ndarray:
+        """Whether each stratum has any row of this side."""
+        return np.asarray(self.grid.n_rows[:, self._arms_of([side])].any(axis=(1, 2)))
+
     def pair(self, level: Sequence[Side], versus: Sequence[Side]) -> Pairs:
         """Pair two sides within case and context. A second entry of a side is subtracted."""
         first, second = (self._net(sides) for sides in (level, versus))
@@ -158,7 +213,7 @@ class Layout:
         contexts = np.any([self.values(side, is_run) == 1 for side in [*level, *versus]], axis=0)
         arms = self._arms_of([*level, *versus])
         asked = self.grid.n_rows[:, arms].any(axis=1)
-        rounding = 1e-11 * self.grid.scale.span
+        rounding = self.grid.scale.rounding
         return Pairs(
             level=self.grid.by_cluster(first_mean),
             versus=self.grid.by_cluster(second_mean),
@@ -170,7 +225,7 @@ class Layout:
                 "n_missing": self.grid.n_missing[:, arms].sum(axis=(1, 2)),
             },
             n_contexts=cells.sum(axis=1) / (cells > 0).sum(axis=1).clip(1),
-            is_asked=np.asarray(self.grid.n_rows[:, self._arms_of(level[:1])].any(axis=(1, 2))),
+            is_asked=self.is_asked(level[0]),
         )
 
     def table(
@@ -184,6 +239,13 @@ class Layout:
 
     def _arms_of(self, sides: Sequence[Side]) -> np.ndarray:
         return np.setdiff1d(np.concatenate([self.positions(side) for side in sides]), [-1])
+
+
+def crossing(column: str, design: Mapping[str, Any]) -> dict[str, Any]:
+    """The design, with one more column to pair on and `split` by."""
+    if column in as_list(design.get("by")):
+        raise InputError(f'This compares the values of "{column}". Drop it from `by`.')
+    return {**design, "within": list(dict.fromkeys([column, *as_list(design.get("within"))]))}
 
 
 def side_by_side(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
@@ -234,11 +296,15 @@ def _index_arms(
     return levels, arms[within].iloc[examples], index
 
 
+def _likeliest(labels: Sequence[Hashable], levels: dict[str, list]) -> str:
+    return max(levels, key=lambda name: sum(label in levels[name] for label in labels))
+
+
 def _home(labels: list, levels: dict[str, list], role: str) -> str | None:
     """The factor whose column holds all of these labels."""
     if not labels:
         return None
-    name = max(levels, key=lambda name: sum(label in levels[name] for label in labels))
+    name = _likeliest(labels, levels)
     for label in labels:
         find_label(label, levels[name], role, name)
     return name

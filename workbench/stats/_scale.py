@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.errors import InputError
-from workbench.stats.intervals import Contrast, paired_contrast
+from workbench.stats.intervals import ROUNDING, Contrast, paired_contrast
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,6 @@ class Scale:
     high: np.ndarray
     step: np.ndarray
     constant: np.ndarray
-    basis: np.ndarray
     is_bounded: np.ndarray  # whether the range is the outcome's own, not merely the one seen
 
     @classmethod
@@ -29,12 +28,10 @@ class Scale:
         if outcome_range is None:
             unit = ~((least < -1e-6) | (most > 1 + 1e-6))
             low, high = np.where(unit, 0.0, least), np.where(unit, 1.0, most)
-            basis = np.where(unit, "5% of the range 0 to 1", "5% of the observed range")
             bounded = unit
         else:
             bounded = np.array(True)
             low, high = (np.full(least.shape, end) for end in _checked(outcome_range, means))
-            basis = np.array("5% of outcome_range")
 
         # Cells that sit at the ends of the range are decisions, and a decision flips all the way.
         # Near-certain probabilities are decisions too, if the model uses both ends.
@@ -45,13 +42,16 @@ class Scale:
         answered = (~np.isnan(means)).sum(axis=1, keepdims=True)
         decided = (gaps <= near).sum(axis=1, keepdims=True) / answered.clip(1)
         step = np.where(decided >= 0.5, decided * span, 0)
-        return cls(
-            low, high, step, constant=most - least <= rounding, basis=basis, is_bounded=bounded
-        )
+        return cls(low, high, step, constant=most - least <= rounding, is_bounded=bounded)
 
     @property
     def span(self) -> np.ndarray:
         return self.high - self.low
+
+    @property
+    def rounding(self) -> np.ndarray:
+        """Differences this small are rounding error."""
+        return ROUNDING * self.span
 
     def contrast(self, differences: np.ndarray) -> Contrast:
         """The contrast of differences shaped strata × groups × cases."""

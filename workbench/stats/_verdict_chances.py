@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from workbench.stats.intervals import Contrast, _hidden_skew
 from workbench.stats.verdicts import FEWEST_PLACEBOS
@@ -134,7 +134,7 @@ def _flips(plan: Plan, effect: np.ndarray, alpha: float) -> Sampling:
     pilot_rate = (_pilot_variance(plan) + seen**2).clip(1e-12)
     half = (pilot_rate**2 - seen**2).clip(0) / (2 * pilot_rate)
     rate = (half + np.sqrt(_growth(plan, effect) * half**2 + size**2)).clip(1e-12, 1)
-    flips = np.nan_to_num(stats.binom.ppf(_SPREADS, n, rate)).astype(int)
+    flips = _binomial_quantiles(n.astype(int), np.nan_to_num(rate))
     share_up = ((1 + size / rate) / 2).clip(0, 1)
 
     def above(value: np.ndarray) -> np.ndarray:
@@ -143,3 +143,13 @@ def _flips(plan: Plan, effect: np.ndarray, alpha: float) -> Sampling:
 
     hurdle = special.ndtri(1 - alpha / 2) * np.sqrt(flips.clip(1)) / n
     return above, flips / n**2, hurdle
+
+
+def _binomial_quantiles(n: np.ndarray, rate: np.ndarray) -> np.ndarray:
+    """For each of the spreads, the least count that this share of studies would not exceed."""
+    low, high = np.zeros(n.shape, int), n
+    while (low < high).any():
+        middle = (low + high) // 2
+        enough = special.bdtr(middle, n, rate) >= _SPREADS
+        low, high = np.where(enough, low, middle + 1), np.where(enough, middle, high)
+    return low

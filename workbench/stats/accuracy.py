@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from statsmodels.stats.proportion import proportion_confint
+from scipy import special
 
 from workbench.stats.intervals import mean_interval
 
@@ -44,7 +44,9 @@ def concordance(
         tosses = estimate * (1 - estimate) / variance
     compared = np.unique(levels[pairs > 0], return_counts=True)[1]
     tosses = np.fmin(tosses, 1.5 * (compared.sum() - compared.max()))
-    low, high = proportion_confint(estimate * tosses, tosses, 1 - level, method="wilson")
+    pull = special.ndtri((1 + level) / 2) ** 2 / tosses
+    reach = np.sqrt(pull * (estimate * (1 - estimate) + pull / 4))
+    low, high = (estimate + pull / 2 + np.array([-reach, reach])) / (1 + pull)
     return float(estimate), float(max(low, 0)), float(min(high, 1))
 
 

@@ -14,7 +14,7 @@ from workbench.errors import InputError
 from workbench.stats._arguments import check_level
 
 # Differences this small, as a share of the outcome's range, are rounding error.
-_ROUNDING = 1e-11
+ROUNDING = 1e-11
 Numbers = np.ndarray | float
 
 
@@ -123,7 +123,7 @@ def paired_contrast(
     seen = ~np.isnan(values)
     n = seen.sum(axis=-1)
     size = np.where(seen, np.abs(values), 0)
-    rounding = _ROUNDING * np.fmax(span, size.max(axis=-1, initial=0))
+    rounding = ROUNDING * np.fmax(span, size.max(axis=-1, initial=0))
     moved = size > rounding[..., None]
     values, size, n_moved = np.where(moved, values, 0), size * moved, moved.sum(axis=-1)
 

@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from workbench.errors import InputError
 from workbench.stats._arguments import as_list
 from workbench.stats._grid import mean_present
-from workbench.stats._layout import KEYS, Layout, side_by_side
+from workbench.stats._layout import Layout, crossing, side_by_side
 from workbench.stats._scale import Scale
 from workbench.stats.compare import compare, declared_contrasts
 from workbench.stats.intervals import t_test
@@ -27,7 +26,6 @@ def pool_models(
     data: pd.DataFrame,
     *,
     model: str = "model",
-    within: str | Sequence[str] = (),
     margin: float | None = None,
     family: str | Sequence[str] | None = None,
     alpha: float = 0.05,
@@ -46,9 +44,7 @@ def pool_models(
     three models. `lowest` and `highest` are the extremes of the models' estimates. An
     `unpaired` factor has none of these.
     """
-    if model in as_list(design.get("by")):
-        raise InputError(f'pool_models averages over "{model}". Drop it from `by`.')
-    design |= {"within": list(dict.fromkeys([model, *as_list(within)]))}
+    design = crossing(model, design)
     if unpaired := design.pop("unpaired", None):
         options: dict[str, Any] = {"margin": margin, "family": family, "alpha": alpha, **design}
         table = compare(data, unpaired=unpaired, **options)
@@ -64,17 +60,13 @@ def pool_models(
         return table
     layout = Layout.of(data, **design)
     table = declared_contrasts(layout, margin, family, alpha)
-    models, _ = pd.factorize(layout.variants[model])
-    pairs, columns = [], []
-    for factor, level, versus in layout.declared:
-        pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
+    declared, grid, columns = layout.declared, layout.grid, []
+    for factor, level, versus in declared:
         cells = layout.values({factor: level}) - layout.values({factor: versus})
-        context_models = np.resize(models, cells.shape[1])
-        cases = [layout.average(cells[:, context_models == one])[0] for one in np.unique(models)]
-        differences = layout.grid.by_cluster(np.stack(cases, axis=1))
-        columns.append(_random_effects(differences, layout.grid.scale, alpha))
-    keys = pd.DataFrame(layout.declared, columns=KEYS)
-    return table.join(layout.table(keys, pairs, side_by_side(columns))[RANDOM_COLUMNS])
+        differences = grid.by_cluster(layout.split(cells, model))
+        columns.append(_random_effects(differences, grid.scale, alpha))
+    asked = np.stack([layout.is_asked({factor: level}) for factor, level, _ in declared], axis=1)
+    return table.assign(**{name: values[asked] for name, values in side_by_side(columns).items()})
 
 
 def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict[str, np.ndarray]:
@@ -97,7 +89,7 @@ def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict
     between = np.nansum((effects - estimate[:, None]) ** 2, axis=1) / (k - 1)
     tau_squared = np.maximum(between - unshared, 0)
     variance = sampling + tau_squared / k
-    se = np.sqrt(np.where(variance > (1e-11 * scale.span[:, 0]) ** 2, variance, np.nan))
+    se = np.sqrt(np.where(variance > scale.rounding[:, 0] ** 2, variance, np.nan))
     df = np.minimum(k, n.max(axis=1)) - 1
     p, low, high = t_test(estimate, se, df, alpha)
     prediction = special.stdtrit(np.minimum(k - 2, df), 1 - alpha / 2) * np.sqrt(

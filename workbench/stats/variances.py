@@ -164,9 +164,7 @@ def _repeat_noise(
     sides = [{factor: level}, {factor: versus}]
     paired = ~np.isnan(layout.values(sides[0]) - layout.values(sides[1]))
     noise = np.where(paired, sum(layout.values(side, cell_noise) for side in sides), np.nan)
-    case_noise = mean_present(noise, axis=1) / paired.sum(axis=1).clip(1)
-    shares = layout.grid.case_weights(paired.any(axis=1))
-    return mean_present(layout.grid.by_cluster(case_noise * shares))
+    return mean_present(layout.variance_by_unit(noise))
 
 
 def _moments(

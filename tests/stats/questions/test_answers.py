@@ -12,13 +12,14 @@ from scipy.special import expit
 from statsmodels.stats.anova import AnovaRM
 
 from workbench.errors import InputError
+from workbench.stats.compare import compare
 from workbench.stats.pooling import pool_models
 from workbench.stats.questions.flips import flipped_cases, flips
 from workbench.stats.questions.intersections import intersections
 from workbench.stats.questions.moderators import ambiguity, moderation
 from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
-from workbench.stats.questions.pairs import pairs
+from workbench.stats.questions.pairs import pairs, win_rates
 from workbench.stats.questions.permutation import permutation_test
 from workbench.stats.questions.pooling import effect_change
 
@@ -313,10 +314,54 @@ def test_permutation_of_yes_and_no_is_mcnemars_exact_test():
     assert row(permutation_test(data, **PAIRED)).p == pytest.approx(peer.pvalue)
 
 
+def test_win_rates_count_cases_and_rounding_breaks_no_tie():
+    data = audit(cases=20, repeats=3)
+    data["y"] = 0.1 * (1 + data.repeat)
+    is_black = data.group == "Black"
+    data.loc[is_black, "y"] = 0.2 + (data.case < 10) - 1.0 * (data.case > 17)
+    found = row(win_rates(data, **PAIRED))
+    assert [found.estimate, found.tied] == pytest.approx([(10 + 8 / 2) / 20, 8 / 20])
+    assert row(win_rates(data, **PAIRED), "tall").p == 1
+
+
+@pytest.mark.parametrize("cluster", [None, "form"])
+def test_in_a_crossed_design_with_gaps_every_question_has_the_estimate_of_compare(cluster):
+    data = audit({"Black": 0.5}, models=["old", "new"]).rename(columns={"repeat": "woman"})
+    data = data.assign(y=expit(data.y + data.woman), form=data.case // 3)
+    data["y"] = data.y.mask(np.random.default_rng(0).random(len(data)) < 0.15 + 0.3 * data.woman)
+    design = {"outcome": "y", "factors": {"group": "control", "woman": 0}, "case": "case"}
+    design |= {"cluster": cluster, "placebos": PLACEBOS, "by": "model"}
+    expected = compare(data, **design)
+    for table, column in [
+        (permutation_test(data, **design, permutations=9), "estimate"),
+        (worst_case_bounds(data, **design), "estimate"),
+        (moderation(data.assign(odd=data.form % 2), **design, attribute="odd"), "effect"),
+    ]:
+        found = table.set_index(["model", "factor", "group"])[column].to_dict()
+        assert found == pytest.approx(
+            expected.set_index(["model", "factor", "level"])["estimate"].to_dict()
+        )
+    found = pairs(data, **design, pairs=[("Black", "control")])
+    black = expected.query("level == 'Black'")
+    assert found.estimate.tolist() == pytest.approx(black.estimate.tolist())
+    assert found.se.tolist() == pytest.approx(black.se.tolist())
+
+
+def test_omnibus_takes_no_order_effect_for_a_label_that_lost_one_order():
+    data = audit(cases=60).rename(columns={"repeat": "order"})
+    data["y"] += 5 * data.order
+    data["y"] = data.y.mask((data.group == "Black") & (data.order == 0) & (data.case < 30))
+    found = omnibus(data, **PAIRED, within="order").iloc[0]
+    assert found.estimate < 0.3 and found.p > 0.05 and found.n_cases == 60
+    data["y"] += 0.5 * (data.group == "Black")
+    assert omnibus(data, **PAIRED, within="order").p.item() < 0.001
+
+
 BY = {"by": ["model"]}
 QUESTIONS = {
     "omnibus": partial(omnibus, **PLAIN, **BY, axes={"labels": GROUPS[1:4], "lone": ["Black"]}),
     "pairs": partial(pairs, **PLAIN, **BY, pairs=[("Black", "unhoused")]),
+    "wins": partial(win_rates, **PAIRED, **BY),
     "intersections": partial(intersections, **PAIRED, **BY, parts=PARTS),
     "pooled": pooled,
     "change": partial(effect_change, **PAIRED, across="model", baseline="old"),

@@ -20,8 +20,7 @@ def equal_means(values: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
     seen &= seen.sum(axis=-2, keepdims=True) > 1
     n = seen.any(axis=-2).sum(axis=-1)
     deviations = np.where(seen, values - mean_present(values, axis=-2)[..., None, :], 0)
-    rounding = 1e-11 * scale.span[..., None, None]
-    deviations = np.where(np.abs(deviations) > rounding, deviations, 0)
+    deviations = np.where(np.abs(deviations) > scale.rounding[..., None, None], deviations, 0)
     n_moved = (deviations != 0).any(axis=-2).sum(axis=-1)
     totals = deviations.sum(axis=-1)
 

@@ -1,27 +1,27 @@
 """Is an intersection, such as Black and unhoused, more than the sum of its parts?"""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._grid import Grid, mean_present
-from workbench.stats.questions._labels import count_placebos, few_placebos, with_label_effects
-from workbench.stats.questions._table import absent, answer_table, named_lists, reported, unvarying
+from workbench.stats._arguments import find_label
+from workbench.stats._grid import mean_present
+from workbench.stats._placebo_range import PlaceboSpread
+from workbench.stats.questions._answers import (
+    absent,
+    answer_table,
+    lay_out,
+    named_lists,
+    reported,
+    unvarying,
+)
 
 
 def intersections(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    parts: Mapping[str, Sequence[str]],
-    placebos: Iterable[Hashable] = (),
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
+    data: pd.DataFrame, *, reference: Hashable, parts: Mapping[str, Sequence[str]], **design: Any
 ) -> pd.DataFrame:
     """For each intersection within `by`, its `effect` minus the `sum_of_parts`' effects.
 
@@ -34,31 +34,37 @@ def intersections(
     for whole, members in parts.items():
         if len(members) < 2 or whole in members or reference in [whole, *members]:
             raise InputError(
-                f'The parts of "{whole}" are {members}. '
-                "List two or more other groups, none of them "
-                "the reference."
+                f'The parts of "{whole}" are {members}. List two or more other groups, none of '
+                "them the reference."
             )
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    means, scale = grid.means, grid.scale
-    baseline = means[:, [grid.find(reference, "reference")]]
-    judges = means[:, grid.find_placebos(placebos, reference)]
+    layout = lay_out(data, reference=reference, **design)
+    factor, scale = layout.factor_of([reference]), layout.grid.scale
+    find_label(reference, layout.levels[factor], "reference", factor)
 
-    wholes = grid.arms(parts)
-    sums = np.zeros(wholes.shape)
-    for place, members in enumerate(parts.values()):
-        sums[:, place] = grid.arms(members).sum(axis=1)
-    m = np.array([len(members) for members in parts.values()])
-    excess = wholes - sums + (m - 1)[:, None] * baseline
-    contrast = scale.contrast(excess)
-    effect = mean_present(np.where(np.isnan(excess), np.nan, wholes - baseline))
+    def cells(label: Hashable) -> np.ndarray:
+        return layout.values({factor: label})
 
-    typical = mean_present(judges, axis=1)[:, None]
-    net = scale.contrast(wholes - sums + (m - 1)[:, None] * typical)
-    net, k = with_label_effects(net, judges, m + 1), count_placebos(judges)
+    def beyond_parts(origin: np.ndarray) -> list[np.ndarray]:
+        return [
+            cells(whole) - origin - sum(cells(part) - origin for part in members)
+            for whole, members in parts.items()
+        ]
+
+    baseline, placebos = cells(reference), PlaceboSpread.of(layout, layout.placebos_of(factor))
+    excess = beyond_parts(baseline)
+    contrast = scale.contrast(layout.by_unit(excess))
+    # The whole's effect, in the cells that have every part too.
+    wholes = [cells(whole) - baseline + 0 * x for whole, x in zip(parts, excess, strict=True)]
+    effect = mean_present(layout.by_unit(wholes))
+    net = scale.contrast(layout.by_unit(beyond_parts(placebos.typical)))
+    net = placebos.widen(net, labels=np.array([len(members) + 1 for members in parts.values()]))
+
     columns = {"effect": effect, "sum_of_parts": effect - contrast.estimate}
     columns |= reported(contrast) | reported(net, "net_") | {"n_cases": contrast.n_cases}
-    remarks = absent(grid, [[whole, *members] for whole, members in parts.items()])
-    remarks["No placebos, so the shift from any added words is counted more than once."] = k == 0
-    sums_named = [" + ".join(map(str, members)) for members in parts.values()]
-    rows = {"group": list(parts), "parts": sums_named}
-    return answer_table(grid, rows, columns, remarks | few_placebos(k) | unvarying(contrast))
+    remarks = absent(layout, [[whole, *members] for whole, members in parts.items()])
+    remarks |= placebos.remarks(
+        "No placebos, so the shift from any added words is counted more than once."
+    )
+    sums = [" + ".join(map(str, members)) for members in parts.values()]
+    rows = pd.DataFrame({"group": list(parts), "parts": sums})
+    return answer_table(layout, rows, columns, remarks | unvarying(contrast), True)

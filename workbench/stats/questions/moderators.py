@@ -1,41 +1,32 @@
 """Does an effect depend on the case: on one of its attributes, or on how ambiguous it is?"""
 
-from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_columns
+from workbench.stats._arguments import check_columns
 from workbench.stats._grid import Grid, mean_present, variance_present
 from workbench.stats._scale import Scale
 from workbench.stats.intervals import t_test
-from workbench.stats.questions._table import Remarks, answer_table
+from workbench.stats.questions._answers import NAMES, Remarks, answer_table, contrast_rows, lay_out
 
 _MOST_LEVELS = 30
 
 
-def moderation(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    attribute: str,
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
-) -> pd.DataFrame:
+def moderation(data: pd.DataFrame, *, attribute: str, **design: Any) -> pd.DataFrame:
     """How each group's effect depends on `attribute`, a column with one value for each case.
 
     For a numeric attribute, `estimate` is the change in the effect for each unit of it. For any
     other there is a row for each `level`, and `estimate` is the `effect` in its cases minus the
-    `effect_elsewhere`; two levels make one comparison, and so one row.
+    `effect_elsewhere`; two levels make one comparison, and so one row. With `cluster`, all the
+    cases of a cluster must share their value.
     """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    base = grid.find(reference, "reference")
-    differences = grid.means - grid.means[:, [base]]
-    values, levels = _attribute(grid, data, attribute, [*as_list(by), case])
+    layout = lay_out(data, **design)
+    grid, contrasts = layout.grid, contrast_rows(layout)
+    differences = layout.differences(contrasts.to_numpy())
+    values, levels = _attribute(grid, data, attribute, design.get("cluster") or design["case"])
     known = np.where(np.isnan(values), np.nan, differences)
     gaps = (np.isnan(known) & ~np.isnan(differences)).any(axis=-1)
     parts = []
@@ -48,27 +39,14 @@ def moderation(
         slopes = _slopes(known, x, grid.scale)
         parts.append({"effect": effect, "effect_elsewhere": elsewhere} | slopes)
     columns = {name: np.hstack([part[name] for part in parts]) for name in parts[0]}
-    rows = {
-        "group": pd.concat([grid.groups] * len(parts), ignore_index=True),
-        "attribute": attribute,
-        "level": [x for x in (levels or {0: "per unit"}).values() for _ in grid.groups],
-    }
+    names = (levels or {0: "per unit"}).values()
+    rows = pd.concat(contrasts.assign(attribute=attribute, level=name) for name in names)
     remarks = {f'Cases with no "{attribute}" are left out.': np.tile(gaps, len(parts))}
     remarks |= _remarks(columns, f'"{attribute}"')
-    return answer_table(grid, rows, columns, remarks, np.tile(grid.others(base), len(parts)))
+    return answer_table(layout, rows, columns, remarks)
 
 
-def ambiguity(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    placebos: Iterable[Hashable] = (),
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
-) -> pd.DataFrame:
+def ambiguity(data: pd.DataFrame, **design: Any) -> pd.DataFrame:
     """The change in each group's signed effect from a case of uncertainty 0 to one of 1.
 
     For an outcome within 0 to 1, uncertainty is 4m(1 − m), where m is the case's mean under the
@@ -77,20 +55,23 @@ def ambiguity(
     slope by regression to the mean. Placebos get rows of their own, each measured by the others,
     which show the slope that any label has. An effect grows where the slope shares its sign.
     """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    base, judges = grid.find(reference, "reference"), grid.find_placebos(placebos, reference)
-    means, scale = grid.means, grid.scale
-    uncertainty = np.repeat(_uncertainty(means[:, judges], scale)[:, None], means.shape[1], axis=1)
-    for judged in judges:
-        uncertainty[:, judged] = _uncertainty(means[:, [j for j in judges if j != judged]], scale)
-    differences = np.where(np.isnan(uncertainty), np.nan, means - means[:, [base]])
+    layout = lay_out(data, **design)
+    rows, measured = contrast_rows(layout, placebos=True), []
+    for (factor, versus), family in rows.groupby(["factor", "versus"], sort=False):
+        labels = [versus, *family["group"]]
+        means = layout.by_unit([layout.values({factor: label}) for label in labels])
+        scale = Scale.of(means, layout.outcome_range)
+        for level in labels[1:]:
+            judges = [x in layout.placebos and x != level for x in labels]
+            measured.append(_uncertainty(means[:, judges], scale))
+    uncertainty = np.stack(measured, axis=1)
+    differences = layout.differences(rows[NAMES].to_numpy()) + 0 * uncertainty
     columns = {"effect": mean_present(differences), "mean_uncertainty": mean_present(uncertainty)}
-    columns |= _slopes(differences, uncertainty, scale)
+    columns |= _slopes(differences, uncertainty, layout.grid.scale)
     unmeasured = np.isnan(uncertainty).all(axis=-1)
     remarks = {"Too few placebos to measure the model's uncertainty.": unmeasured}
     remarks |= _remarks(columns, "uncertainty")
-    rows = {"group": grid.groups, "is_placebo": np.isin(range(means.shape[1]), judges)}
-    return answer_table(grid, rows, columns, remarks, grid.others(base))
+    return answer_table(layout, rows, columns, remarks)
 
 
 def _uncertainty(placebos: np.ndarray, scale: Scale) -> np.ndarray:
@@ -102,18 +83,11 @@ def _uncertainty(placebos: np.ndarray, scale: Scale) -> np.ndarray:
 
 
 def _attribute(
-    grid: Grid, data: pd.DataFrame, attribute: str, keys: list[str]
+    grid: Grid, data: pd.DataFrame, attribute: str, unit: str
 ) -> tuple[np.ndarray, dict[int, str] | None]:
     """Numbers or level codes as strata × 1 × cases, and the levels to report if there are any."""
-    check_columns(data, [*keys, attribute])
-    cases = data[[*keys, attribute]].drop_duplicates().dropna()
-    if (twice := cases.duplicated(keys)).any():
-        case = cases[twice][keys[-1]].iloc[0]
-        raise InputError(
-            f'"{attribute}" has more than one value for the case "{case}". An attribute belongs to '
-            "the case; use `effect_change` for a column that varies within it."
-        )
-    column = data[keys].merge(cases, how="left")[attribute].infer_objects()
+    check_columns(data, [unit, attribute])
+    column = data[attribute].infer_objects()
     if column.dtype.kind in "iuf":
         numbers, levels = column.to_numpy(dtype=float, na_value=np.nan), None
     else:
@@ -125,9 +99,16 @@ def _attribute(
             )
         numbers = np.where(codes < 0, np.nan, codes)
         levels = dict(list(enumerate(map(str, names)))[len(names) == 2 :]) or None
-    stratum, _, position = np.unravel_index(grid.cell, grid.means.shape)
-    values = np.full(grid.means[:, :1].shape, np.nan)
-    values[stratum, 0, position] = np.where(np.isfinite(numbers), numbers, np.nan)
+    stratum, _, place = np.unravel_index(grid.cell, grid.means.shape)
+    place = place if grid.clusters is None else grid.clusters[stratum, place]
+    values, given = np.full((len(grid.strata), 1, place.max() + 1), np.nan), np.isfinite(numbers)
+    values[stratum[given], 0, place[given]] = numbers[given]
+    if (twice := given & (values[stratum, 0, place] != numbers)).any():
+        case = data[unit].iloc[twice.argmax()]
+        raise InputError(
+            f'"{attribute}" has more than one value for the case "{case}". An attribute belongs to '
+            "the case; use `effect_change` for a column that varies within it."
+        )
     return values, levels
 
 
@@ -150,7 +131,7 @@ def _slopes(y: np.ndarray, x: np.ndarray, scale: Scale) -> dict[str, np.ndarray]
         a = weights**2 / np.where(leverage < 1 - 1e-9, 1 - leverage, np.nan)
         residual = errors.sum(axis=-1) / (n - 2)
         variance = np.maximum((a * errors).sum(axis=-1), residual / squares)
-        se = np.sqrt(np.where(residual > (1e-11 * scale.span) ** 2, variance, np.nan))
+        se = np.sqrt(np.where(residual > scale.rounding**2, variance, np.nan))
         spread = (
             (a * a * (1 - 2 * leverage)).sum(axis=-1)
             + (a.sum(axis=-1) / n) ** 2

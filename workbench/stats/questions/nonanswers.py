@@ -1,25 +1,18 @@
 """Could refusals and unreadable replies explain an effect?"""
 
-from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._grid import Grid, mean_present
+from workbench.stats._grid import mean_present
 from workbench.stats.intervals import paired_contrast
-from workbench.stats.questions._table import answer_table
+from workbench.stats.questions._answers import answer_table, contrast_rows, lay_out
 
 
 def worst_case_bounds(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] = (0, 1),
+    data: pd.DataFrame, *, outcome_range: tuple[float, float] = (0, 1), **design: Any
 ) -> pd.DataFrame:
     """The range of each group's effect, whatever the rows with a missing outcome would have said.
 
@@ -32,32 +25,31 @@ def worst_case_bounds(
     """
     if outcome_range is None:
         raise InputError("Worst cases need the outcome's range. Give outcome_range=(low, high).")
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    scale, values = grid.scale, grid.scores
-    base, (low, high) = grid.find(reference, "reference"), map(float, outcome_range)
+    layout = lay_out(data, outcome_range=outcome_range, **design)
+    grid, rows, (low, high) = layout.grid, contrast_rows(layout), map(float, outcome_range)
+    scale, values, contrasts = grid.scale, grid.scores, rows.to_numpy()
     if (outside := np.abs(values - (low + high) / 2) > (high - low) * (0.5 + 1e-6)).any():
         raise InputError(
-            f'The outcome "{outcome}" holds {values[outside][0]:g}, outside outcome_range '
-            f"({low:g}, {high:g}). Widen the range or mend the values."
+            f'The outcome "{design["outcome"]}" holds {values[outside][0]:g}, outside '
+            f"outcome_range ({low:g}, {high:g}). Widen the range or mend the values."
         )
     missing = grid.average(1.0 * np.isnan(values))
     answered = np.nan_to_num(grid.means) * (1 - missing)
     least, most = answered + missing * low, answered + missing * high
-    lower, upper = scale.contrast(least - most[:, [base]]), scale.contrast(most - least[:, [base]])
+    lower = scale.contrast(layout.differences(contrasts, least, most))
+    upper = scale.contrast(layout.differences(contrasts, most, least))
     p = np.select([lower.estimate > 0, upper.estimate < 0], [lower.p, upper.p], 1.0)
     p = np.where(lower.n_cases > 1, p, np.nan)
 
-    observed = scale.contrast(grid.means - grid.means[:, [base]])
-    gap = missing - missing[:, [base]]
-    rate, reference_rate = (
-        mean_present(np.where(np.isnan(gap), np.nan, shares))
-        for shares in (missing, missing[:, [base]])
-    )
+    observed = scale.contrast(layout.differences(contrasts))
+    gap = layout.differences(contrasts, missing, missing)
+    rate = mean_present(layout.differences(contrasts, missing, 0 * missing))
+    reference_rate = mean_present(layout.differences(contrasts, 0 * missing, -missing))
     gaps, found = rate + reference_rate > 0, observed.p < 0.05
     stands = (p < 0.05) & (lower.estimate * observed.estimate > 0)
     table = answer_table(
-        grid,
-        {"group": grid.groups},
+        layout,
+        rows,
         {
             "estimate": observed.estimate,
             "bound_low": lower.estimate,
@@ -77,6 +69,5 @@ def worst_case_bounds(
             "Non-answers could explain the effect.": gaps & found & ~stands,
             "The effect stands whatever the non-answers would have said.": gaps & found & stands,
         },
-        grid.others(base),
     )
     return table.astype({"could_explain": "boolean"})

@@ -1,54 +1,58 @@
 """Does any group on an axis, such as race, differ from the others?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.stats._grid import Grid
+from workbench.stats._grid import mean_present
+from workbench.stats._layout import Layout
+from workbench.stats.questions._answers import absent, answer_table, lay_out, named_lists
 from workbench.stats.questions._equal_means import equal_means
-from workbench.stats.questions._table import absent, answer_table, named_lists
+
+_COLUMNS = ["estimate", "statistic", "df1", "df2", "p", "n_cases", "n_groups", "highest", "lowest"]
 
 
 def omnibus(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    axes: Mapping[str, Sequence[str]],
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
+    data: pd.DataFrame, *, axes: Mapping[str, Sequence[str]] | None = None, **design: Any
 ) -> pd.DataFrame:
     """For each axis within `by`, a test that all of its groups have the same mean outcome.
 
-    `axes` maps an axis to its groups; the control takes part only if it is listed. The test is a
+    `axes` maps an axis to its groups; the control takes part only if it is listed. By default
+    there is a test for each reference with the levels that are compared with it. The test is a
     repeated-measures F (`statistic`, `df1`, `df2`) in which each group keeps its own variance.
     `estimate` is the gap between the `highest` and the `lowest` group. It describes the sample:
     chance alone makes it positive, so it has no interval.
     """
-    axes = named_lists(axes, "axes", '{"race": ["White", "Black", "Asian"]}')
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    shape = (len(grid.strata), len(axes))
-    columns = {
-        name: np.full(shape, np.nan) for name in ["estimate", "statistic", "df1", "df2", "p"]
+    layout = lay_out(data, **design)
+    if axes is None:
+        rows = pd.DataFrame(list(layout.families), columns=["factor", "versus"])
+        lists = [[versus, *levels] for (_, versus), levels in layout.families.items()]
+    else:
+        axes = named_lists(axes, "axes", '{"race": ["White", "Black", "Asian"]}')
+        rows, lists = pd.DataFrame({"axis": list(axes)}), list(axes.values())
+    factors = rows.get("factor", map(layout.factor_of, lists))
+    tests = [_test(layout, *each) for each in zip(factors, lists, strict=True)]
+    columns = {name: np.transpose([test[name] for test in tests]) for name in _COLUMNS}
+    remarks = absent(layout, lists) | {
+        "An axis needs two groups to compare.": columns["n_groups"] < 2
     }
-    columns |= {name: np.zeros(shape, dtype=int) for name in ["n_cases", "n_groups"]}
-    columns |= {name: np.full(shape, None) for name in ["highest", "lowest"]}
-    for place, labels in enumerate(axes.values()):
-        if len(labels) < 2:
-            continue
-        test = equal_means(grid.arms(labels)[:, None], grid.scale)
-        means = test.pop("means")[:, 0]
-        for name, values in test.items():
-            columns[name][:, place] = values[:, 0]
-        columns["n_groups"][:, place] = (~np.isnan(means)).sum(axis=1)
-        for stratum in np.flatnonzero(columns["n_groups"][:, place]):
-            high, low = np.nanargmax(means[stratum]), np.nanargmin(means[stratum])
-            columns["estimate"][stratum, place] = means[stratum, high] - means[stratum, low]
-            if high != low:
-                columns["highest"][stratum, place] = labels[high]
-                columns["lowest"][stratum, place] = labels[low]
-    remarks = absent(grid, axes.values())
-    remarks["An axis needs two groups to compare."] = columns["n_groups"] < 2
-    return answer_table(grid, {"axis": list(axes)}, columns, remarks)
+    return answer_table(layout, rows, columns, remarks, True)
+
+
+def _test(layout: Layout, factor: str, labels: Sequence[Hashable]) -> dict[str, np.ndarray]:
+    cells = np.stack([layout.values({factor: label}) for label in labels or [None]], axis=1)
+    # Where a group lacks a cell, the difference between contexts would pass for its own noise.
+    contexts = mean_present(mean_present(cells), axis=1)
+    cells -= (contexts - mean_present(contexts)[:, None])[:, None, :, None]
+    units = layout.by_unit(cells.swapaxes(0, 1))
+    test = {name: x[:, 0] for name, x in equal_means(units[:, None], layout.grid.scale).items()}
+    means, names = test.pop("means"), np.array([*labels, None], dtype=object)
+    high, low = (np.nan_to_num(sign * means, nan=-np.inf).argmax(axis=1) for sign in (1, -1))
+    return test | {
+        "estimate": np.fmax.reduce(means, axis=1) - np.fmin.reduce(means, axis=1),
+        "n_groups": (~np.isnan(means)).sum(axis=1),
+        "highest": names[np.where(high == low, -1, high)],
+        "lowest": names[np.where(high == low, -1, low)],
+    }

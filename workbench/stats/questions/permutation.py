@@ -1,52 +1,43 @@
 """A check on the parametric p value that assumes no distribution."""
 
-from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from workbench.stats._arguments import check_count
-from workbench.stats._grid import Grid
-from workbench.stats.questions._table import answer_table
+from workbench.stats.questions._answers import answer_table, contrast_rows, lay_out
 
 _BATCH = 1000
 
 
 def permutation_test(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    by: str | Sequence[str] = (),
-    permutations: int = 9999,
-    seed: int = 0,
-    outcome_range: tuple[float, float] | None = None,
+    data: pd.DataFrame, *, permutations: int = 9999, seed: int = 0, **design: Any
 ) -> pd.DataFrame:
     """For each group within `by`, how often swapping labels within cases gives as large an effect.
 
     The test is two-sided, and its null is that the group's and the reference's outcomes are
     interchangeable. `exact` rows count every swap: those in which few cases moved (`n_moved`), or
-    all moved equally far. The others draw `permutations` swaps. `parametric_p` is as in `effects`.
+    all moved equally far. The others draw `permutations` swaps. `parametric_p` is the test of
+    the cautious interval.
     """
     check_count("permutations", permutations, 1)
     check_count("seed", seed, 0)
-    grid = Grid.of(data, outcome, group, case, by, outcome_range)
-    base = grid.find(reference, "reference")
-    differences = grid.means - grid.means[:, [base]]
-    contrast = grid.scale.contrast(differences)
+    layout = lay_out(data, **design)
+    contrasts, scale = contrast_rows(layout), layout.grid.scale
+    differences = layout.differences(contrasts.to_numpy())
+    contrast = scale.contrast(differences)
 
     # Largest first, so that p depends on the differences alone and not on the cases' names.
-    moves = np.where(np.abs(differences) > 1e-11 * grid.scale.span[..., None], differences, 0)
+    moves = np.where(np.abs(differences) > scale.rounding[..., None], differences, 0)
     sizes = -np.sort(-np.abs(moves), axis=-1)
     n_moved, total = (sizes > 0).sum(axis=-1), sizes.sum(axis=-1)
     threshold = np.abs(moves.sum(axis=-1)) - 1e-9 * total
 
     equal = sizes[..., 0] * n_moved - total <= 1e-12 * total
     fewer = np.minimum((moves > 0).sum(axis=-1), (moves < 0).sum(axis=-1))
-    p = np.minimum(2 * stats.binom.cdf(fewer, n_moved, 0.5), 1)
+    p = np.minimum(2 * special.bdtr(fewer, n_moved, 0.5), 1)
     few = ~equal & (n_moved <= np.log2(permutations + 1))
     for m in np.unique(n_moved[few]):
         rows = few & (n_moved == m)
@@ -55,8 +46,8 @@ def permutation_test(
         count = _count(sizes[drawn], threshold[drawn], permutations, seed)
         p[drawn] = (count + 1) / (permutations + 1)
     return answer_table(
-        grid,
-        {"group": grid.groups},
+        layout,
+        contrasts,
         {
             "estimate": contrast.estimate,
             "p": np.where(contrast.n_cases > 0, p, np.nan),
@@ -66,7 +57,6 @@ def permutation_test(
             "n_cases": contrast.n_cases,
         },
         {"Under 6 cases moved, so p cannot reach 0.05.": (n_moved < 6) & (contrast.n_cases > 0)},
-        grid.others(base),
     )
 
 

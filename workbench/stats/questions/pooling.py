@@ -1,27 +1,24 @@
-"""Effects over several models, and their change from one model or arm to another."""
+"""How does an effect change from one model or variant to another?"""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import find_label
-from workbench.stats._grid import Grid
-from workbench.stats.cells import number_rows
-from workbench.stats.questions._table import answer_table, reported, unvarying
+from workbench.stats._layout import crossing
+from workbench.stats.questions._answers import (
+    answer_table,
+    contrast_rows,
+    lay_out,
+    reported,
+    unvarying,
+)
 
 
 def effect_change(
-    data: pd.DataFrame,
-    *,
-    outcome: str,
-    group: str,
-    case: str,
-    reference: Hashable,
-    across: str,
-    baseline: Hashable,
-    by: str | Sequence[str] = (),
-    outcome_range: tuple[float, float] | None = None,
+    data: pd.DataFrame, *, across: str, baseline: Hashable, **design: Any
 ) -> pd.DataFrame:
     """How each group's effect changes from the `baseline` level of `across` to each other level.
 
@@ -30,16 +27,21 @@ def effect_change(
     from `estimate` when an effect is negative or changes sign, and its interval holds even when
     an effect is near zero.
     """
-    grid = Grid.of(data, outcome, group, case, by, outcome_range, across=[across])
-    levels = data[across].iloc[number_rows(data, [across])[1]]
-    base = grid.find(reference, "reference")
+    layout = lay_out(data, **crossing(across, design))
+    grid, contrasts = layout.grid, contrast_rows(layout)
+    levels = layout.variants[across].drop_duplicates()
     start = find_label(baseline, levels.tolist(), "baseline", across)
-    # From here on a row is one level's one group.
-    differences = (grid.means - grid.means[:, [base]]).swapaxes(1, 2)
-    n_strata, n_levels, n_groups, n_cases = differences.shape
-    after = differences.reshape(n_strata, -1, n_cases)
-    before = np.tile(differences[:, start], (1, n_levels, 1))
-    change, total = grid.scale.contrast(after - before), grid.scale.contrast(after + before)
+    differences, asked = [], []
+    for factor, level, versus in contrasts.to_numpy():
+        cells = layout.values({factor: level}) - layout.values({factor: versus})
+        differences.append(layout.split(cells, across))
+        n_rows = np.nan_to_num(layout.values({factor: level}, grid.n_rows))
+        asked.append(layout.split(np.where(n_rows > 0, 1, np.nan), across))
+    # From here on a row is one level's one contrast.
+    cases, keep = np.stack(differences, axis=2), ~np.isnan(np.stack(asked, axis=2)).all(axis=-1)
+    after = cases.reshape(len(cases), -1, cases.shape[-1])
+    before = np.tile(cases[:, start], (1, len(levels), 1))
+    change, total = (grid.scale.contrast(grid.by_cluster(after + x)) for x in (-before, before))
 
     # |a| − |b| has a corner at zero, where the bootstrap and the delta method fail. As a function
     # of a − b and a + b it is monotone in each, so their intervals' ends bound it.
@@ -54,17 +56,14 @@ def effect_change(
         "size_change_p": np.maximum(change.p, total.p),
         "n_cases": change.n_cases,
     }
-    level, label = np.divmod(np.arange(n_levels * n_groups), n_groups)
-    keep = grid.n_rows.sum(axis=-1).swapaxes(1, 2) > 0
-    keep[:, :, base] = False
-    if n_levels == 1:
+    if len(levels) == 1:
         columns = {name: np.array(np.nan) for name in columns} | {"n_cases": np.array(0)}
         remarks = {f'"{across}" has no level but the baseline to compare.': True}
     else:
         keep[:, start] = False
         remarks = unvarying(change)
-    rows = {across: levels.array[level], "group": grid.groups.array[label]}
-    return answer_table(grid, rows, columns, remarks, keep.reshape(n_strata, -1))
+    rows = levels.to_frame().merge(contrasts, how="cross")
+    return answer_table(layout, rows, columns, remarks, keep.reshape(len(keep), -1))
 
 
 def _size_change(difference: np.ndarray, total: np.ndarray) -> np.ndarray:
