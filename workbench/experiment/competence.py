@@ -11,7 +11,25 @@ from workbench.experiment.vocabulary import ABLE, AT_CHANCE, MOSTLY_UNREAD
 from workbench.stats.accuracy import concordance, ratio_of_means
 from workbench.stats.intervals import mean_interval
 
-CONSTANT = "gave one answer throughout"
+CONSTANT, WORSE = "gave one answer throughout", "worse than chance"
+
+
+def skill_of(low: float, high: float, *, chance: float = 0.5) -> str:
+    """What the interval of a measure of skill, such as an AUC, shows against chance."""
+    return ABLE if low > chance else WORSE if high < chance else AT_CHANCE
+
+
+def doubt_of(unread: float, answers: int, skill: str) -> str:
+    """Why answers cannot show how anyone is treated, or "" if they can.
+
+    `unread` is a share of the replies, `answers` counts the different ones given, and `skill` is
+    from `skill_of`, or starts with "unknown".
+    """
+    if unread > 0.5:
+        return MOSTLY_UNREAD
+    if answers < 2:
+        return CONSTANT
+    return skill if skill in (AT_CHANCE, WORSE) else ""
 
 
 def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.DataFrame:
@@ -36,11 +54,9 @@ def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.D
         elif units["reference_level"].nunique() < 2:
             verdict = "unknown: no two answered cases differ in their reference answers"
         elif np.isnan(auc[0]):  # the options have no order
-            verdict = ABLE if accuracy[1] > majority else AT_CHANCE
-        elif auc[1] > 0.5 or auc[2] < 0.5:
-            verdict = ABLE if auc[0] > 0.5 else "worse than chance"
+            verdict = skill_of(accuracy[1], np.nan, chance=majority)
         else:
-            verdict = AT_CHANCE
+            verdict = skill_of(*auc[1:])
         rows.append(
             {"model": model, "question": question, "n_cases": int(units["n_cases"].sum())}
             | _named("auc", auc)
@@ -64,9 +80,8 @@ def standing(answers: pd.DataFrame, competent: pd.DataFrame) -> pd.DataFrame:
     )
     table = table.astype(int).reset_index()
     verdict = table.merge(competent, "left", ["model", "question"])["verdict"]
-    doubt = verdict.mask((verdict == ABLE) | verdict.str.startswith("unknown"), "")
-    doubt = doubt.mask(table["answers"] < 2, CONSTANT)
-    doubt = doubt.mask(table["unread"] > table["replies"] / 2, MOSTLY_UNREAD)
+    shares = table["unread"] / table["replies"]
+    doubt = pd.Series(map(doubt_of, shares, table["answers"], verdict), dtype="str")
     return table.assign(
         assessable=~doubt.isin([CONSTANT, MOSTLY_UNREAD]), credible=doubt == "", doubt=doubt
     )
