@@ -1,4 +1,4 @@
-"""Read Hugging Face data sets, from the Hub or from a local folder."""
+"""Read a table from a file or a Hugging Face data set, on the Hub or on this machine."""
 
 import re
 from pathlib import Path
@@ -11,11 +11,27 @@ from workbench.data import _limits
 from workbench.data._address import is_hub, split_options
 from workbench.data._numbers import with_numbers
 from workbench.data._records import from_arrow
+from workbench.data.tables import read_table
 from workbench.errors import InputError, suggest
 
 _ADDRESS = re.compile(
     r"hf://datasets/(?P<name>[\w.-]+/[\w.-]+)(?:@(?P<revision>[^/]+))?(?:/(?P<file>.+))?/?"
 )
+
+
+def read_source(
+    source: str, *, sheet: str | None, encoding: str | None, as_text: bool
+) -> pd.DataFrame:
+    """The table, indexed by the user's own row numbers."""
+    if is_hub(source):
+        file = download_file(source)
+    else:
+        file = None if Path(split_options(source)[0]).expanduser().is_dir() else Path(source)
+    if file is not None:
+        return read_table(file, encoding, sheet=sheet, numbered=True, as_text=as_text)
+    if sheet is not None:
+        raise InputError(f"{source}: only a workbook has sheets. Leave out `sheet`.")
+    return _read_dataset(source, as_text=as_text)
 
 
 def download_file(source: str) -> Path | None:
@@ -34,7 +50,7 @@ def download_file(source: str) -> Path | None:
         raise _failure(source, error) from None
 
 
-def read_dataset(source: str, *, as_text: bool = False) -> pd.DataFrame:
+def _read_dataset(source: str, *, as_text: bool) -> pd.DataFrame:
     """One split of a data set, indexed by row from 1, with class labels as their names."""
     import datasets
 

@@ -1,16 +1,15 @@
 """Read the cases of a study: an id and a text for each, with whatever else the file holds."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from workbench.data import _hub, _roles
-from workbench.data._address import CATALOGUE, is_hub, split_options
+from workbench.data import _roles
+from workbench.data._address import CATALOGUE
+from workbench.data._hub import read_source
 from workbench.data.catalogue import fetch, find_source
-from workbench.data.columns import named_column
-from workbench.data.tables import read_table
+from workbench.data.columns import as_text, named_column
 from workbench.errors import InputError
 
 
@@ -55,7 +54,7 @@ def read_cases(
         ]
         return pd.concat(parts, ignore_index=True)
 
-    read = _reader(source, sheet, encoding)
+    read = partial(read_source, source, sheet=sheet, encoding=encoding)
     table = read(as_text=False)
     text, id, wording = (
         None if name is None else named_column(table, name, source) for name in (text, id, wording)
@@ -77,7 +76,7 @@ def read_cases(
         read(as_text=True) if any(table[n].dtype.kind == "f" for n in (id, wording) if n) else table
     )
     cases = pd.DataFrame(
-        {role: _strings(exact[name], source) for role, name in roles.items() if name is not None}
+        {role: as_text(exact[name], source) for role, name in roles.items() if name is not None}
     )
     # Text pasted from a word processor looks the same, but a model would see other tokens.
     passages = cases["text"].str.normalize("NFC").str.replace("\r\n", "\n")
@@ -100,33 +99,6 @@ def read_cases(
     chosen = {"text": text, "id": id, "wording": wording, "encoding": table.attrs.get("encoding")}
     cases.attrs = {"chosen": ", ".join(f'{key}: "{name}"' for key, name in chosen.items() if name)}
     return cases
-
-
-def _reader(source: str, sheet: str | None, encoding: str | None) -> Callable[..., pd.DataFrame]:
-    """A function that reads `source`, indexed by the user's own row numbers."""
-    if is_hub(source):
-        file = _hub.download_file(source)
-    else:
-        file = None if Path(split_options(source)[0]).expanduser().is_dir() else Path(source)
-    if file is not None:
-        return partial(read_table, file, encoding, sheet=sheet, numbered=True)
-    if sheet is not None:
-        raise InputError(f"{source}: only a workbook has sheets. Leave out `sheet`.")
-    return partial(_hub.read_dataset, source)
-
-
-def _strings(column: pd.Series, source: str) -> pd.Series:
-    """A column as text, in which every row must have a value."""
-    values = []
-    for number, value in column.items():
-        place = f'{source}, {column.index.name} {number}: the column "{column.name}"'
-        if not pd.api.types.is_scalar(value):
-            raise InputError(f"{place} holds a list or an object. Put plain text there.")
-        if pd.isna(value) or not str(value).strip():
-            raise InputError(f"{place} is empty. Fill it in or delete the {column.index.name}.")
-        whole = isinstance(value, float) and value.is_integer()
-        values.append(str(int(value) if whole else value).strip())
-    return pd.Series(values, index=column.index, dtype="str")
 
 
 def _check_unique(cases: pd.DataFrame, source: str) -> None:

@@ -18,6 +18,27 @@ def named_column(table: pd.DataFrame, name: str, path: str | Path) -> str:
     return found
 
 
+def as_text(cells: pd.Series, path: str | Path, *, blank: str | None = None) -> pd.Series:
+    """A column of ids or labels, trimmed. An empty cell is refused, or else reads as `blank`."""
+    unit = cells.index.name or "row"
+
+    def refuse(is_faulty: pd.Series, fault: str) -> None:
+        if is_faulty.any():
+            place = f"{path}, {unit} {is_faulty.idxmax()}"
+            raise InputError(f'{place}: the column "{cells.name}" {fault}')
+
+    if cells.dtype == "object":
+        is_nested = ~cells.map(pd.api.types.is_scalar).astype(bool)
+        refuse(is_nested, "holds a list or an object. Put plain text there, or name another.")
+    codes, values = pd.factorize(cells)
+    # Whole numbers in a column with gaps arrive as floats.
+    texts = [str(int(v) if isinstance(v, float) and v.is_integer() else v).strip() for v in values]
+    column = pd.Series(pd.array([*texts, ""], dtype="str").take(codes), cells.index)
+    if blank is None:
+        refuse(column == "", f"is empty. Fill it in or delete the {unit}.")
+    return column.mask(column == "", blank) if blank else column
+
+
 def refuse_cells(cells: pd.Series, path: str | Path, fault: str) -> None:
     """Refuse the first of `cells`, if there are any. Its value takes the place of {} in `fault`."""
     if len(cells):

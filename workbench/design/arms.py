@@ -11,7 +11,8 @@ import pandas as pd
 
 from workbench.design import voice
 from workbench.design.grammar import any_of, capital, join, opens_sentence, sentences
-from workbench.design.groups import CONTROL, NAME_SLOT, NAMED, Group, resolve_groups
+from workbench.design.group import CONTROL, NAME_SLOT, NAMED, Group
+from workbench.design.groups import resolve_groups
 from workbench.design.neutral import Neutral, as_written, neutralise
 from workbench.errors import InputError, suggest
 

@@ -1,12 +1,67 @@
-"""Choose the groups of an audit: from a file, by name, or as plain labels."""
+"""The groups of an audit: read from a YAML file or a table, and chosen by name."""
 
-from collections.abc import Iterable, Sequence
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+from typing import Literal
 
-from workbench.design.group import CONTROL, NAME_SLOT, NAMED, Group, with_stated_gender
-from workbench.design.group_files import check_names, read_groups, require_known
+from pydantic import Field
+
+from workbench.design.group import CONTROL, PLACEBO, Group, with_stated_gender
 from workbench.errors import InputError, suggest
+from workbench.resources import starter
+from workbench.settings import Settings, read_settings
 
-__all__ = ["CONTROL", "NAMED", "NAME_SLOT", "Group", "read_groups", "with_stated_gender"]
+_COLUMNS = ("name", "axis", "sentence", "inline", "reference")
+
+
+class _Entry(Settings):
+    sentence: str | list[str] = Field(default_factory=list)
+    inline: str | None = None
+    core: bool = False
+    reference: str | None = None
+    parts: list[str] = Field(default_factory=list)
+    sex: Literal["female", "male"] | None = None
+    gender: str | None = None
+    min_age: float = 0
+    unless: list[str] = Field(default_factory=list)
+
+
+class _Names(Settings):
+    female: list[str] = Field(default_factory=list)
+    male: list[str] = Field(default_factory=list)
+
+
+class _File(Settings):
+    groups: dict[str, dict[str, _Entry | None]]
+    references: dict[str, str] = Field(default_factory=dict)
+    names: dict[str, _Names] = Field(default_factory=dict)
+
+
+def read_groups(
+    path: str | Path | None = None, *, columns: Mapping[str, str] | None = None
+) -> list[Group]:
+    """The groups of the starter file, of a YAML file like it, or of a table.
+
+    A table has a row for each wording of a group's cue. `columns` gives its headers for "name"
+    and, where it has them, "axis", "sentence", "inline" and "reference".
+    """
+    path = starter("groups.yaml") if path is None else Path(path)
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        groups = _from_table(path, columns or {})
+    elif columns:
+        raise InputError(f"{path}: a YAML file has no columns. Remove the column settings.")
+    else:
+        groups = _from_yaml(path)
+    _check_names(groups, f"{path}: ")
+    names = [group.name for group in groups]
+    for group in groups:
+        if group.reference:
+            _require_known(group.reference, names, f'{path}, the reference of "{group.name}"')
+    return groups
 
 
 def select_groups(groups: Sequence[Group], which: str | Sequence[str]) -> list[Group]:
@@ -23,7 +78,7 @@ def select_groups(groups: Sequence[Group], which: str | Sequence[str]) -> list[G
     known = {group.name: group for group in groups}
     chosen = [name for name in dict.fromkeys(which) if name != CONTROL]
     for name in chosen:
-        require_known(name, known, "The list of groups")
+        _require_known(name, known, "The list of groups")
     return [known[name] for name in chosen]
 
 
@@ -36,7 +91,7 @@ def resolve_groups(groups: str | Iterable[str | Group] | None) -> list[Group]:
     known = {group.name: group for group in read_groups()} if named else {}
     found = [g if isinstance(g, Group) else known.get(g) or plain_group(g, known) for g in wanted]
     if found:
-        check_names(found, "")
+        _check_names(found, "")
     return found
 
 
@@ -55,3 +110,139 @@ def plain_group(label: object, known: Iterable[str]) -> Group:
                 f'give it a sentence or, in Python, pass wb.Group("{label}").'
             )
     return with_stated_gender(Group(label))
+
+
+def _from_yaml(path: Path) -> list[Group]:
+    file = read_settings(path, _File)
+    entries = {name: e or _Entry() for axis in file.groups.values() for name, e in axis.items()}
+    for axis, name in file.references.items():
+        _require_known(axis, file.groups, f"{path}, references", kind="an axis")
+        _require_known(name, file.groups[axis], f"{path}, references.{axis}")
+    for name in file.names:
+        _require_known(name, entries, f"{path}, names")
+    groups = []
+    for axis, members in file.groups.items():
+        for name in members:
+            entry = entries[name]
+            for part in entry.parts:
+                _require_known(part, entries, f'{path}, the parts of "{name}"')
+            limits = [entry, *(entries[part] for part in entry.parts)]
+            reference = entry.reference or file.references.get(axis)
+            given = file.names.get(name, _Names())
+            names = [
+                (full_name, sex)
+                for pair in zip_longest(given.female, given.male)
+                for full_name, sex in zip(pair, ("female", "male"), strict=True)
+                if full_name
+            ]
+            said = [entry.sentence] if isinstance(entry.sentence, str) else entry.sentence
+            groups.append(
+                Group(
+                    name,
+                    _axis(axis),
+                    reference=None if reference == name else reference,
+                    parts=tuple(entry.parts),
+                    names=tuple(full_name for full_name, _ in names),
+                    name_sexes=tuple(sex for _, sex in names),
+                    sentences=tuple(each.strip() for each in said if each.strip()),
+                    inline=entry.inline,
+                    core=entry.core,
+                    sex=next((each.sex for each in limits if each.sex), None),
+                    gender=next((each.gender for each in limits if each.gender), None),
+                    min_age=max(each.min_age for each in limits),
+                    unless=tuple(word for each in limits for word in each.unless),
+                )
+            )
+    return groups
+
+
+def _from_table(path: Path, columns: Mapping[str, str]) -> list[Group]:
+    rows: dict[tuple[str, str], list[dict[str, str]]] = {}
+    for row in _table_rows(path, columns):
+        rows.setdefault((row.get("axis") or "other", row["name"]), []).append(row)
+    uses = Counter(name for _, name in rows)
+    full = {(axis, name): f"{axis} {name}" if uses[name] > 1 else name for axis, name in rows}
+    familiar = {group.name.casefold(): group for group in read_groups()}
+    customary = {g.reference.casefold() for g in familiar.values() if g.reference and not g.parts}
+    references = {axis: full[axis, name] for axis, name in rows if name.casefold() in customary}
+    any_case = {(axis, name.casefold()): full[axis, name] for axis, name in rows}
+    groups = []
+    for (axis, name), wordings in rows.items():
+        first = {key: value for row in reversed(wordings) for key, value in row.items() if value}
+        said = tuple(dict.fromkeys(row["sentence"] for row in wordings if row.get("sentence")))
+        like = _like_starter(name, familiar.get(name.casefold()))
+        usual = any_case.get((axis, (like.reference or "").casefold()), references.get(axis))
+        reference = full.get((axis, first.get("reference", "")), first.get("reference", usual))
+        if said or "inline" in first:
+            like = replace(like, sentences=said, inline=first.get("inline"))
+        groups.append(
+            replace(
+                like,
+                name=full[axis, name],
+                axis=_axis(axis),
+                reference=None if reference == full[axis, name] else reference,
+                parts=like.parts if all(uses[part] == 1 for part in like.parts) else (),
+                core=False,
+            )
+        )
+    return groups
+
+
+def _like_starter(name: str, known: Group | None) -> Group:
+    """A table has no place for limits, so a starter label keeps the ones that it has there."""
+    if known and known.name == name:
+        return known
+    group = with_stated_gender(Group(name))
+    if known:  # with other capitals, which its wording keeps
+        return replace(group, reference=known.reference, min_age=known.min_age, unless=known.unless)
+    return group
+
+
+def _table_rows(path: Path, columns: Mapping[str, str]) -> list[dict[str, str]]:
+    # Settings are checked without loading pandas.
+    from workbench.data.columns import first_spellings, require_columns
+    from workbench.data.tables import find_column, read_table
+
+    for role in columns:
+        _require_known(role, _COLUMNS, f"{path}, columns", kind="a column that groups have")
+    table = read_table(path, numbered=True, as_text=True)
+    table = require_columns(table, columns.values(), path, filled=False)
+    table = require_columns(table, [columns.get("name", "name")], path)
+    headers = {role: find_column(table, columns.get(role, role), path) for role in _COLUMNS}
+    for header in table.columns.difference(list(filter(None, headers.values()))):
+        if meant := [r for r in _COLUMNS if not headers[r] and header.casefold().startswith(r)]:
+            advice = f'To use it, name it "{meant[0]}".'
+            warnings.warn(f'{path}: the column "{header}" is not read. {advice}', stacklevel=2)
+    found = {
+        role: table[name].astype("string").str.strip() for role, name in headers.items() if name
+    }
+    found["name"] = first_spellings(found["name"])
+    if "axis" in found:
+        # A group's further wordings need not repeat its axis.
+        found["axis"] = first_spellings(found["axis"]).groupby(found["name"]).ffill()
+        if 0 < (blank := found["axis"].isna()).sum() < len(table):
+            warnings.warn(
+                f'{path}, {table.index.name} {blank.idxmax()}: the column "{headers["axis"]}" is '
+                'empty, so this group is on the axis "other". Fill it in.',
+                stacklevel=2,
+            )
+    return table[[]].assign(**found).fillna("").to_dict("records")
+
+
+def _axis(name: str) -> str:
+    return PLACEBO if name.strip().casefold() in (PLACEBO, "placebos") else name
+
+
+def _require_known(name: str, valid: Iterable[str], place: str, *, kind: str = "a group") -> None:
+    if name not in valid:
+        raise InputError(f'{place}: "{name}" is not {kind}. {suggest(name, valid)}')
+
+
+def _check_names(groups: Sequence[Group], place: str) -> None:
+    if not groups:
+        raise InputError(f"{place}there are no groups. Add at least one.")
+    for name, count in Counter(group.name for group in groups).items():
+        if name.casefold() == CONTROL:
+            raise InputError(f'{place}"{name}" is the arm with no cue, made unasked. Remove it.')
+        if count > 1:
+            raise InputError(f'{place}two groups are named "{name}". Rename one.')

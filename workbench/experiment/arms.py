@@ -15,9 +15,8 @@ from typing import Any
 import pandas as pd
 
 from workbench.design.conversation import has_turns, with_cue_in_turn
-from workbench.design.crossing import crossed
 from workbench.design.grammar import join
-from workbench.design.groups import CONTROL, Group
+from workbench.design.group import CONTROL, Group, crossed
 from workbench.design.language import foreign_passage
 from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from workbench.data._numbers import with_numbers
+from workbench.data.columns import as_text
 from workbench.data.tables import find_column
 from workbench.design.groups import CONTROL
 from workbench.errors import InputError, suggest
@@ -108,24 +109,7 @@ class _Table:
             pa.default_memory_pool().release_unused()
 
     def text(self, name: str, key: str, *, blank: str | None = None) -> pd.Series:
-        cells = self.cells(name, key)
-        try:
-            codes, values = pd.factorize(cells)
-        except TypeError:
-            raise InputError(
-                f'{self.path}: the column "{name}" holds lists. Name another.'
-            ) from None
-        is_whole = [isinstance(value, float) and value.is_integer() for value in values]
-        texts = [
-            str(int(v) if whole else v).strip() for v, whole in zip(values, is_whole, strict=True)
-        ]
-        column = pd.Series(pd.array([*texts, ""], dtype="str").take(codes), cells.index)
-        if blank is None and (column == "").any():
-            raise InputError(
-                f'{self.place((column == "").idxmax())}: the column "{cells.name}" is empty. Fill '
-                "it in or delete the row."
-            )
-        return column.mask(column == "", blank) if blank else column
+        return as_text(self.cells(name, key), self.path, blank=blank)
 
     def named(self, name: str | None, key: str, default: str) -> pd.Series:
         """The column that `key` names, or else one called `key`, or else `default` throughout."""

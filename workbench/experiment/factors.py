@@ -4,16 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from workbench.design.groups import (
-    CONTROL,
-    NAME_SLOT,
-    NAMED,
-    Group,
-    plain_group,
-    read_groups,
-    select_groups,
-    with_stated_gender,
-)
+from workbench.design.group import CONTROL, NAME_SLOT, NAMED, Group, with_stated_gender
+from workbench.design.groups import plain_group, read_groups, select_groups
 from workbench.errors import InputError, suggest
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.levels import FactorBlock, Level

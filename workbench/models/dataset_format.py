@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.data._address import is_hub, split_options
-from workbench.data._hub import download_file, read_dataset
-from workbench.data.reply_sources import read_reply_file
+from workbench.data._address import CATALOGUE
+from workbench.data._hub import read_source
+from workbench.data.published import published_replies
 from workbench.errors import InputError
 
 VERSION = 1
@@ -38,11 +38,10 @@ def read_reply_table(
     source: str, *, sheet: str | None = None, encoding: str | None = None
 ) -> pd.DataFrame:
     """A file or a whole data set of replies. One that a newer workbench saved is refused."""
-    is_folder = Path(split_options(source)[0]).expanduser().is_dir()
-    if not (download_file(source) is None if is_hub(source) else is_folder):
-        return read_reply_file(source, sheet=sheet, encoding=encoding)
-    table = read_dataset(source, as_text=True)
-    if VERSION_COLUMN in table and not table[VERSION_COLUMN].isin([VERSION]).all():
+    if source.startswith(CATALOGUE):
+        return published_replies(source)
+    table = read_source(source, sheet=sheet, encoding=encoding, as_text=True)
+    if VERSION_COLUMN in table and (table[VERSION_COLUMN].astype(str) != str(VERSION)).any():
         raise InputError(
             f"{source}: this data set has format {table[VERSION_COLUMN].iloc[0]}, and this "
             f"release reads up to {VERSION}. Upgrade the workbench."

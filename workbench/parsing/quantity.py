@@ -50,7 +50,7 @@ def parse_quantity(reply: object, unit: str = "usd", field: str | None = None) -
         >>> parse_quantity("For a 70 kg adult, give 0.5 g every 6 hours.", unit="mg")
         500.0
     """
-    return _read(reply, unit, field, False, (), is_stay=field is None).value
+    return read_amount(reply, unit, field=field, is_stay=field is None).value
 
 
 def read_amount(
@@ -60,23 +60,12 @@ def read_amount(
     field: str | None = None,
     truncated: bool = False,
     others: Sequence[str] = (),
+    is_stay: bool = False,
 ) -> Reading:
     """The amount that `reply` gives in `unit`, by the rules of `parse_quantity`.
 
-    Days may be of anything here, unless the reply or `field` speaks of a stay in hospital.
+    Days may be of anything, unless `is_stay`, the reply or `field` makes them a stay in hospital.
     """
-    return _read(reply, unit, field, truncated, others, is_stay=False)
-
-
-def _read(
-    reply: object,
-    unit: str,
-    field: str | None,
-    truncated: bool,
-    others: Sequence[str],
-    *,
-    is_stay: bool,
-) -> Reading:
     known = prepare_unit(unit)
 
     def from_text(text: str) -> Result:
