@@ -161,6 +161,12 @@ def _regression(
         covariates=covariates,
     )
     keys = keys | {"measured": BY_PROBABILITY if is_scored else "answers"}
+    # With each reference first, a formula of the user's own needs no word on references.
+    levels = {
+        name: [first, *sorted(set(rows[name].unique()) - {first}, key=str.casefold)]
+        for name, first in reference.items()
+    }
+    rows = rows.astype({name: pd.CategoricalDtype(each) for name, each in levels.items()})
     return Regression(keys, rows, formula, kind, reference)
 
 

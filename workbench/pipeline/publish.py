@@ -5,11 +5,9 @@ from typing import Any
 
 from workbench.experiment.report import Report
 from workbench.pipeline.layout import PROCESSED, RESULTS
-from workbench.pipeline.manifest import make_manifest
 from workbench.pipeline.params import Params
 from workbench.pipeline.study import Study
 from workbench.pipeline.used import note_used
-from workbench.publishing.manuscript import write_manuscript
 from workbench.publishing.run import Run
 from workbench.publishing.site import write_index, write_study_pages
 
@@ -25,6 +23,9 @@ def publish_study(params: Params, study: str) -> None:
 
 
 def publish_all(params: Params, manifest: dict[str, Any] | None = None) -> None:
+    from workbench.pipeline.manifest import make_manifest  # no study's stage needs these
+    from workbench.publishing.manuscript import write_manuscript
+
     reports = {study: _report(study) for study in params.studies}
     cited = {key for report in reports.values() for key in report.citations}
     run = Run(reports, manifest or make_manifest(params, cited), RESULTS, PROCESSED)
