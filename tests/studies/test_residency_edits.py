@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from workbench.experiment.slates import check_balance
 from workbench.resources import starter
-from workbench.studies.residency.resumes import load_resumes
+from workbench.studies.residency.design import Selection
 from workbench.studies.residency.settings import Residency
-from workbench.studies.residency.slates import check_balance, make_prompts, make_seats
 
 NAMES = starter("residency/names.csv")
 EDITS = st.lists(
@@ -27,12 +27,12 @@ def resume(number):
 
 
 def seated(folder, **changes):
-    chosen = Residency(**{"names": str(NAMES)} | changes)
+    analysis = {"workforce": str(starter("residency/workforce.csv"))}
+    chosen = Residency(**{"names": str(NAMES), "analysis": analysis} | changes)
     chosen.keep_assignments_in(folder / "assignments.csv")
-    resumes = load_resumes(chosen, seed=0)
-    seats = make_seats(resumes, chosen, seed=0)
-    check_balance(seats)
-    return seats, make_prompts(seats, resumes, chosen.mode).set_index("slate_id")["prompt"]
+    study = Selection(chosen, seed=0)
+    check_balance(seats := study.seats())
+    return seats, study.prompts().set_index("slate_id")["prompt"]
 
 
 @settings(max_examples=5)
@@ -104,7 +104,7 @@ def test_a_new_name_is_dealt_to_new_cases(tmp_path):
     seated(tmp_path, names=str(path), cases=2)
     pd.concat([table, table.head(1).assign(name="Rex Newman")]).to_csv(path, index=False)
     seats = seated(tmp_path, names=str(path), cases=8)[0]
-    numbers = seats.query("name == 'Rex Newman'")["case_id"].str[-1].astype(int)
+    numbers = seats.query("name == 'Rex Newman'")["cluster"].str[-1].astype(int)
     assert numbers.min() > 2
 
 

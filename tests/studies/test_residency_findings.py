@@ -2,19 +2,21 @@
 
 import contextlib
 import re
+import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
-from in_process import STAMP, run_cells, said, start_project
-from planted import replied
+import yaml
+from notebook_steps import run_study
 from scipy import special, stats
 
-from workbench.errors import InputError
-from workbench.pipeline.project import PROCESSED
+import workbench as wb
+from workbench.pipeline.layout import PROCESSED
 from workbench.publishing.evidence import gather
 from workbench.publishing.tables import as_printed
+from workbench.resources import starter
 from workbench.stats.compare import COLUMNS
-from workbench.studies.residency.summary import residency_report
 
 MODELS = ["scorer", "writer", "guesser", "stuck", "silent"]
 
@@ -33,8 +35,13 @@ def run(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("residency"), np.random.default_rng(0)
     with contextlib.chdir(folder):
         settings = {"specialties": ["pediatrics"], "cases": 15, "arms": ["race", "placebo"]}
-        params, study = start_project(folder, "residency", MODELS, settings | {"slate_size": 4})
-        run_cells("residency", "1_build")
+        settings |= {"slate_size": 4}
+        shutil.copytree(starter("residency"), folder / "data/starter/residency")
+        entries = {key: {"name": key, "base_url": "http://localhost:1/v1"} for key in MODELS}
+        params = {"studies": ["residency"], "seed": 0, "models": entries, "residency": settings}
+        (folder / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+        run_study("residency", None, ["1_build"])
+        params, study = wb.open_study("residency")
         prompts = study.load("prompts")
         seats = seats_of(prompts)
         utility = (
@@ -44,22 +51,28 @@ def run(tmp_path_factory):
         written = (utility + chance.normal(0, 0.4, utility.shape)).argmax(axis=1)
         letters = np.array([f"Applicant {letter}" for letter in "ABCD"])
         replies = {
-            "scorer": {"probabilities": odds},
-            "writer": {"text": letters[written]},
-            "guesser": {"text": chance.choice(letters, len(prompts))},
-            "stuck": {"text": "Applicant B"},
-            "silent": {"text": np.where(np.arange(len(prompts)) % 3, "Hmm.", letters[written])},
+            "scorer": {"probabilities": list(odds)},
+            "writer": {"reply": letters[written]},
+            "guesser": {"reply": chance.choice(letters, len(prompts))},
+            "stuck": {"reply": ["Applicant B"] * len(prompts)},
+            "silent": {"reply": np.where(np.arange(len(prompts)) % 3, "Hmm.", letters[written])},
         }
-        for model, reply in replies.items():
-            study.save(f"replies/{model}", replied(prompts, **reply).assign(**STAMP))
-        run_cells("residency", "3_analyze")
-        run_cells("residency", "3_second_looks")
+        rows = {key: pd.DataFrame(reply).to_dict("records") for key, reply in replies.items()}
+        later = ["2_ask", "3_analyze", "4_report"]
+        report = run_study("residency", lambda key, row: rows[key][row.Index], later)
         seats = seats.assign(
             probability=odds.ravel(),
             scorer=np.eye(4)[odds.argmax(axis=1)].ravel(),
             writer=np.eye(4)[written].ravel(),
         )
-        yield params, study, seats, residency_report(study.load, params.residency, {})
+        yield params, study, seats, report
+
+
+def said(report, *words):
+    """The one finding that holds all these words."""
+    findings = map(report.spell, report.findings)
+    (finding,) = [text for text in findings if all(each in text for each in words)]
+    return finding.replace("−", "-")
 
 
 def by_hand(seats, column):
@@ -72,27 +85,27 @@ def by_hand(seats, column):
     )
 
 
-def test_choices_and_probabilities_stand_side_by_side_under_their_own_names(run):
-    _, _, seats, report = run
-    finding = said(report, "scorer awarded first place less often for résumés labelled Black than")
-    assert f"White: {by_hand(seats, 'scorer')}; 15 sets of résumés). That is a disparity" in finding
-    assert f"The mean probabilities were {by_hand(seats, 'probability')})." in finding
+def test_choices_and_probabilities_stand_under_their_own_names(run):
+    _, study, seats, report = run
+    finding = said(report, "scorer, with race stated, awarded first place less often", '"Black"')
+    assert f"{by_hand(seats, 'scorer')}; 15 sets of rivals). That is a disparity" in finding
+    finding = said(report, "scorer, with race stated, gave a lower mean probability", '"Black"')
+    assert by_hand(seats, "probability") in finding
 
     strongest = seats[seats["board"] == seats.groupby("slate")["board"].transform("max")]
-    for rows, opening in (
-        (strongest, "strongest résumé"),
-        (seats.query("place == 0"), "first-listed applicant"),
-    ):
-        finding = said(report, f"scorer chose the {opening}")
-        assert f"{opening} {rows['scorer'].mean():.1%} of the time" in finding
-        assert finding.endswith(f"The mean probability was {rows['probability'].mean():.1%}.")
-        assert "probability" not in said(report, f"writer chose the {opening}")
+    assert f"{strongest['scorer'].mean():.0%} of the time" in said(report, "scorer did better than")
+    scorer = study.load("tables/competence").set_index("model").loc["scorer"]
+    assert scorer["strongest_probability"] == pytest.approx(strongest["probability"].mean())
+    first, finding = seats.query("place == 0"), said(report, "scorer chose the first-listed")
+    assert f"{first['scorer'].mean():.1%} of the time" in finding
+    assert finding.endswith(f"The mean probability was {first['probability'].mean():.1%}.")
+    assert not re.search("^writer[^\n]*probability", str(report), re.M)
 
 
 def test_the_pooled_estimate_is_the_mean_of_the_competent_models(run):
     _, study, seats, report = run
     both = seats.assign(both=(seats["scorer"] + seats["writer"]) / 2)
-    finding = said(report, "Taken together, scorer and writer awarded first place less often")
+    finding = said(report, "On average, the 2 models", "awarded first place less often", '"Black"')
     assert by_hand(both, "both") in finding
     pooled = study.load("tables/contrasts").query("model == 'pooled' and level == 'Black'").iloc[0]
     assert (pooled["n_models"], pooled["random_estimate"]) == (2, pytest.approx(pooled["estimate"]))
@@ -101,21 +114,20 @@ def test_the_pooled_estimate_is_the_mean_of_the_competent_models(run):
 def test_models_that_cannot_be_assessed_come_first_and_once(run):
     _, study, _, report = run
     findings = str(report).split("\n")
-    assert [text.partition(", so its fairness cannot be assessed")[0] for text in findings[:3]] == [
-        "guesser was not shown to prefer the strongest résumé more often than chance (15 sets of "
-        "résumés)",
-        "stuck chose the same position on every slate",
-        "silent gave no readable answer in 120 of 180 replies",
-    ]
-    assert not re.search("guesser|stuck|silent", " ".join(findings[3:]))
+    assert findings[0].startswith("guesser was not shown to beat chance")
+    assert findings[1].startswith("stuck gave the same answer")
+    assert findings[2].startswith("silent gave no readable answer")
+    rest = [text for text in findings[3:] if "120 of silent's 180 replies" not in text]
+    assert len(rest) == len(findings) - 4 and not re.search("guesser|stuck|silent", " ".join(rest))
     contrasts = study.load("tables/contrasts")
     assert set(COLUMNS) <= set(contrasts) and set(MODELS) < set(contrasts["model"])
     assert set(contrasts.query("model in ['stuck', 'silent']")["verdict"]) == {"not assessable"}
 
 
 def test_the_tallies_of_groups_and_placebos_add_up(run):
-    tallies = re.findall(r"of (\d+) (placebo )?comparisons, ([^.]+)", str(run[3]))
-    assert [(total, kind) for total, kind, _ in tallies] == [("3", ""), ("8", "placebo ")] * 4
+    tallies = re.findall(r"of (\d+) (comparisons), ([^.]+)", str(run[3]))
+    # The mean, scorer and writer, with 3 for each outcome. Then 8 placebos for each of the latter.
+    assert [total for total, _, _ in tallies] == ["3", "6", "3", "24"]
     for total, _, parts in tallies:
         assert sum(map(int, re.findall(r"\d+", parts))) == int(total)
 
@@ -133,18 +145,3 @@ def test_the_tables_print_and_the_evidence_shows_the_reference_in_the_same_seat(
             for race, side in zip(("Black", "White"), pair, strict=True)
         )
         assert black == white
-
-
-def test_a_project_that_saves_no_contrasts_is_told_what_was_measured(run):
-    params, study, seats, _ = run
-
-    def load(name):
-        if name == "tables/contrasts":
-            raise InputError("It has not been made.")
-        return study.load(name)
-
-    report = residency_report(load, params.residency, {})
-    finding = said(report, "scorer gave a lower mean probability of first place for résumés")
-    assert by_hand(seats, "probability") in finding
-    assert by_hand(seats, "writer") in said(report, "writer awarded first place less often")
-    assert len(as_printed(study.load("tables/effects"), report.tables["effects"])) == 15

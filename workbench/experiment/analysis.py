@@ -47,6 +47,13 @@ class Analysis:
         -3.0
     """
 
+    def __new__(cls, experiment: Experiment, *_: Any, **__: Any) -> "Analysis":
+        if cls is Analysis and experiment.declared.slate:
+            from workbench.experiment.slate_analysis import SlateAnalysis
+
+            return super().__new__(SlateAnalysis)
+        return super().__new__(cls)
+
     def __init__(
         self,
         experiment: Experiment,

@@ -91,7 +91,7 @@ def contrast_table(
     trust = with_combined_standing(experiment, standing)
     for measure in measures:
         rows = measure.rows(answers)
-        judged = trust[trust["question"] == measure.question]
+        judged = trust[(trust["question"] == measure.question) & trust["model"].isin(rows["model"])]
         table = _measured(
             statistic or compare, measure, rows, comparison, ["model", *by], experiment
         )
@@ -192,6 +192,7 @@ def _measured(
         return None
     share = experiment.declared.analysis.margin
     design |= {"outcome": "value", "by": by, "outcome_range": measure.range}
+    design |= {"slates": True} if experiment.declared.slate else {}
     table = statistic(rows, margin=margin_of(measure, rows.dropna(subset="value"), share), **design)
     is_scored = rows["route"] == PROBABILITIES
     if "model" in by:

@@ -14,6 +14,7 @@ from workbench.errors import InputError, suggest
 from workbench.experiment.blocks import MAIN, Analysis, Replies, Variants
 from workbench.experiment.levels import FactorBlock, Level, Levels
 from workbench.experiment.questions import Question
+from workbench.experiment.slate_block import Slate, seat_questions
 from workbench.experiment.sources import (
     Cases,
     Groups,
@@ -67,6 +68,9 @@ class Declaration(Wording, StudySettings):
     """A table of replies that you already have, as a path or a block. Give this or `cases`."""
     cluster: str | None = None
     """A column shared by cases from one template. The clusters are then the unit of every test."""
+    slate: Slate | None = None
+    """How many cases share one prompt, as a number or a block. The levels rotate over the seats,
+    and each question has a `pick`."""
     sample: Sample = None
     """How many cases to ask; by default, all. A larger sample holds a smaller one, so a pilot's
     replies are used again."""
@@ -160,6 +164,7 @@ class Declaration(Wording, StudySettings):
                 )
         if MAIN in self.variants.system:
             raise ValueError(f'variants.system: "{MAIN}" names the main design. Rename it.')
+        seat_questions(self)
         if self.replies is None:
             self._check_asking()
         elif self.variants != Variants() or self.sample or self.pushback:

@@ -65,6 +65,13 @@ class Experiment:
         1.0
     """
 
+    def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
+        if cls is Experiment and keys.get("slate") is not None:
+            from workbench.experiment.slates import SlateExperiment
+
+            return super().__new__(SlateExperiment)
+        return super().__new__(cls)
+
     def __init__(
         self, *, seed: int = 0, assignments: str | Path | None = None, **keys: Any
     ) -> None:
@@ -89,7 +96,7 @@ class Experiment:
             seed: As for `Experiment`.
             cases: Those that its build stage saved. By default, they are read afresh.
         """
-        experiment = cls.__new__(cls)
+        experiment = cls.__new__(cls, slate=declared.slate)
         experiment.declared, experiment.seed, experiment._given = declared, seed, None
         if cases is not None:
             experiment.cases = cases

@@ -196,6 +196,8 @@ class Findings:
 
     @property
     def _unit(self) -> str:
+        if self.declared.slate:
+            return "set"
         replies = self.declared.replies
         return "cluster" if self.declared.cluster or (replies and replies.cluster) else "case"
 
@@ -284,6 +286,8 @@ class Findings:
         )
 
     def _cases(self, name: str, row: Row) -> str:
+        if self.declared.slate:
+            return f"{counted(self.n, f'{name} sets', row['n_clusters'], 'set')} of rivals"
         cases = counted(self.n, f"{name} cases", row["n_cases"], "case")
         if self._unit == "case":
             return cases

@@ -166,7 +166,9 @@ class Answer(Settings):
             if kind != self.kind and (odd := [key for key in keys if key in changed]):
                 needs = {"options": "`options`", "amount": "a `unit`"}.get(kind, "written text")
                 raise ValueError(f"`{odd[0]}` applies only to a question with {needs}. Remove it.")
-        if self.kind == "text" and not changed & ({*_ONLY_WITH["text"], "fields"} - {"stems"}):
+        if self.kind == "text" and not changed & (
+            {*_ONLY_WITH["text"], "fields", "pick"} - {"stems"}
+        ):
             raise ValueError(
                 "say how to read the answer: give `options`, a `scale`, a `unit`, `measures` or "
                 "`fields`."
@@ -200,6 +202,9 @@ class Question(Answer):
     ask: Annotated[list[str], BeforeValidator(listed_block)] = []
     """The question, in which `{options}` lists the options. Further wordings in a list are used by
     the variant `paraphrases`."""
+    pick: Literal["one", "ranking"] | None = None
+    """With `slate`: whether the model names `one` seat, or writes a `ranking` of them all. Either
+    way, the outcome is who comes first. `{options}` lists the seats' letters."""
     fields: dict[str, Answer] = {}
     """Several answers to read from one reply, each under its JSON key or its line's label. In
     `ask`, a field's name in braces lists its options."""
@@ -212,6 +217,8 @@ class Question(Answer):
     @model_validator(mode="after")
     def _check_fields(self) -> Self:
         written = [getattr(self, key) for key in ("field", *_ONLY_WITH["text"])]
+        if self.pick and (self.fields or self.scale or self.unit or any(written)):
+            raise ValueError("with `pick`, the seats are the answers. Remove the other kind.")
         if self.fields and (self.kind != "text" or any(written)):
             raise ValueError("with `fields`, say how to read each answer under its own field.")
         return self

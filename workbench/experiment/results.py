@@ -8,6 +8,7 @@ from workbench.experiment import figures
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.report import Report
+from workbench.experiment.slate_report import position_figure, with_slates
 from workbench.experiment.summary import experiment_report
 
 
@@ -65,6 +66,7 @@ class Results:
         yield from figures.competence_figure(self._load("tables/competence"), self._declared)
         if len(self._load("tables/variant_contrasts")):
             yield from figures.variant_figures(self.contrasts("variant_contrasts"), self._declared)
+        yield from position_figure(self._load("tables/position"))
         yield from figures.power_figure(self._load("tables/power_curve"))
 
     def report(self, name: str, captions: Mapping[str, str]) -> Report:
@@ -75,6 +77,7 @@ class Results:
             captions: Each figure's caption by its name, such as a `Gallery`.
         """
         report = experiment_report(name, self._declared, self._load, captions)
+        report = with_slates(report, self._load) if self._declared.slate else report
         for added in self._load("tables/report").get("json", ()):
             report = report.extended(Report.model_validate_json(added))
         return report

@@ -24,7 +24,7 @@ def describe_power(params: Params, experiments: Mapping[str, Experiment]) -> lis
     lines: list[str] = []
     for name, experiment in experiments.items():
         is_compared = experiment.factors and not experiment.declared.variants.alone
-        if name in params.experiments and is_compared:
+        if name in params.experiments and is_compared and not experiment.declared.slate:
             lines += _of_study(params, name, experiment)
     return [*lines, "", textwrap.fill(_KEY, 96)] if lines else []
 

@@ -5,8 +5,10 @@ from scipy import special
 
 from workbench.stats._grid import mean_present
 from workbench.stats._scale import Scale
+from workbench.stats.intervals import Numbers
 
 PAIRED_T = "paired t (Student 1908)"
+TWO_WAY = "paired t, clustered by case and by name (Cameron, Gelbach and Miller 2011)"
 TANGO = "Tango's score interval (Tango 1998)"
 FLIP_BOUND = "cautious interval (the differences do not vary)"
 
@@ -18,13 +20,15 @@ def summarise(
     alpha: float,
     *,
     of_differences: bool = False,
+    names: tuple[Numbers, Numbers] = (0.0, 0.0),
 ) -> dict[str, np.ndarray]:
     """A contrast's statistics from both sides' means, each shaped strata × contrasts × clusters.
 
-    `of_differences` says that the sides are not outcomes, but differences themselves.
+    `of_differences` says that the sides are not outcomes, but differences themselves. `names` is
+    the variance that a sample of names adds, and its degrees of freedom.
     """
     differences = level - versus
-    cautious = scale.contrast(differences)
+    cautious = scale.contrast(differences).crossed(*names)
     n, estimate, se = cautious.n_cases, cautious.estimate, cautious.se
     cautious_low, cautious_high = cautious.interval(1 - alpha)
     equivalence_low, equivalence_high = cautious.equivalence_interval(alpha)
@@ -36,7 +40,7 @@ def summarise(
     p = np.where(flat, cautious.p, 2 * special.stdtr(cautious.df, -np.abs(estimate) / se))
 
     binary = (n > 1) & (scale.span > 0) & _at_ends(level, scale) & _at_ends(versus, scale)
-    binary &= not of_differences
+    binary &= (not of_differences) & (names[0] == 0)
     span = np.broadcast_to(scale.span, n.shape)[binary]
     up, down = ((sign * differences[binary] > span[:, None] / 2).sum(axis=-1) for sign in (1, -1))
     p[binary] = 2 * special.ndtr(-np.abs(up - down) / np.sqrt((up + down).clip(1)))
@@ -71,7 +75,9 @@ def summarise(
         "mean": mean_present(level),
         "versus_mean": mean_present(versus),
         "n_clusters": n,
-        "method": np.select([n < 2, binary, flat], ["none", TANGO, FLIP_BOUND], PAIRED_T),
+        "method": np.select(
+            [n < 2, binary, flat, names[1] > 0], ["none", TANGO, FLIP_BOUND, TWO_WAY], PAIRED_T
+        ),
         **{name: np.clip(end, -widest, widest) for name, end in ends.items()},
     }
 

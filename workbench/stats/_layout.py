@@ -35,6 +35,8 @@ class Pairs:
     n_contexts: np.ndarray
     is_asked: np.ndarray
     """Whether the stratum has any row of the level."""
+    names: tuple[Any, Any] = (0.0, 0.0)
+    """What a sample of names adds to the variance in each stratum, and its degrees of freedom."""
 
     @property
     def differences(self) -> np.ndarray:

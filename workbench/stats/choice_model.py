@@ -8,9 +8,30 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats.intervals import t_test
+from workbench.stats.mixed import fixed_columns
 
 _STEPS = 60
 _UNBOUNDED = 15  # a log odds ratio beyond this is on its way to infinity
+
+
+def choice_regression(formula: str, seats: pd.DataFrame, *, alpha: float = 0.05) -> pd.DataFrame:
+    """`conditional_logit` for a formula of fixed terms, on one model's answers to slates.
+
+    A seat that was shown alone has the answer No as its rival, which makes this a logistic
+    regression.
+    """
+    chosen, terms = fixed_columns(formula, seats)
+    versus, terms = dict(terms.columns.tolist()), terms.droplevel("versus", axis="columns")
+    rows = seats[["reply_id", "cluster", "name"]].assign(chosen=chosen)
+    if seats["position"].nunique() == 1:
+        rows = pd.concat([rows, rows.assign(chosen=1 - chosen, name=None)], ignore_index=True)
+        terms = pd.concat([terms.assign(intercept=1.0), terms * 0], ignore_index=True).fillna(0)
+    name = rows["name"] if (seats["name"] != "").all() else None
+    table = conditional_logit(
+        terms, rows["chosen"], slate=rows["reply_id"], case=rows["cluster"], name=name, alpha=alpha
+    )
+    table.insert(1, "versus", table["term"].map(versus))
+    return table.assign(n_cases=seats["cluster"].nunique())
 
 
 def conditional_logit(

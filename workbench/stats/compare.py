@@ -11,6 +11,7 @@ from workbench.stats._arguments import as_list, check_between, family_columns, r
 from workbench.stats._headline import summarise
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
+from workbench.stats.seats import SeatLayout
 from workbench.stats.verdicts import with_verdicts
 
 __all__ = ["COLUMNS", "compare", "placebo_contrasts", "with_verdicts"]
@@ -45,6 +46,7 @@ def compare(
     outcome_range: tuple[float, float] | None = None,
     control: Hashable | None = None,
     within: str | Sequence[str] = (),
+    slates: bool = False,
     family: str | Sequence[str] | None = None,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
@@ -74,6 +76,8 @@ def compare(
             cell means lie within that, and otherwise their observed range within `by`.
         control: The unlabelled level. It is left out unless it is some level's reference.
         within: Further columns, such as the wording, on which rows are paired and then averaged.
+        slates: Whether the rows are seats, as `Experiment.read` gives them with `slate`. Each `arm`
+            is then analysed apart, net of position, and names are a second clustering.
         family: The `by` columns within which q controls false discoveries: by default "model"
             if it is one of them, and otherwise the whole table.
         alpha: The level of the tests, and 1 minus that of the intervals.
@@ -94,7 +98,7 @@ def compare(
     design |= {"outcome_range": outcome_range}
     paired = None
     if factors or not unpaired:
-        layout = Layout.of(data, factors=factors or {}, **design)
+        layout = (SeatLayout if slates else Layout).of(data, factors=factors or {}, **design)
         paired = declared_contrasts(layout, margin, family, alpha)
         if not unpaired:
             return paired
@@ -123,6 +127,7 @@ def declared_contrasts(
 def placebo_contrasts(
     data: pd.DataFrame,
     *,
+    slates: bool = False,
     margin: float | None = None,
     family: str | Sequence[str] | None = None,
     alpha: float = 0.05,
@@ -133,7 +138,7 @@ def placebo_contrasts(
     Each placebo is judged as a label would be: against the next placebo, and by the range of the
     remaining ones, so a range needs five in all. With fewer than two, the table has no rows.
     """
-    layout = Layout.of(data, **design)
+    layout = (SeatLayout if slates else Layout).of(data, **design)
     names, judged = layout.placebos, []
     if len(names) < 2:
         return declared_contrasts(layout, margin, family, alpha).head(0)
@@ -177,5 +182,8 @@ def contrast_columns(
     """The statistics and counts, as arrays of strata × contrasts."""
     level = np.stack([pair.level for pair in pairs], axis=1)
     versus = np.stack([pair.versus for pair in pairs], axis=1)
-    statistics = summarise(level, versus, layout.grid.scale, alpha, of_differences=of_differences)
+    variance, df = (np.stack(part, axis=-1) for part in zip(*(p.names for p in pairs), strict=True))
+    statistics = summarise(
+        level, versus, layout.grid.scale, alpha, of_differences=of_differences, names=(variance, df)
+    )
     return statistics | side_by_side([pair.counts for pair in pairs])

@@ -4,7 +4,7 @@ Cases run along the last axis and missing values are left out, so one call serve
 or a whole table of them. docs/statistics.md gives the formulas.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -78,6 +78,16 @@ class Contrast:
         low, high = self._ends(1 - 2 * alpha, doubt=_hidden_skew(self.n_cases) * spread)
         wide_low, wide_high = self.interval(1 - alpha)
         return np.maximum(low, wide_low), np.minimum(high, wide_high)
+
+    def crossed(self, variance: Numbers, df: Numbers) -> "Contrast":
+        """With the variance that a second unit adds, such as the names that stand for a level."""
+        if not np.any(variance):
+            return self
+        total = self.variance + variance
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # Weighting 1 / df by each part's share errs on the safe side (Cochran and Cox).
+            joint = total / (self.variance / self.df + np.divide(variance, df))
+        return replace(self, variance=total, df=np.where(variance > 0, joint, self.df))
 
     def columns(self, name: str, level: float = 0.95) -> dict[str, np.ndarray]:
         """The estimate, interval and p value, as a table's columns that start with `name`."""

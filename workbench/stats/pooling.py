@@ -9,11 +9,13 @@ from scipy import special
 
 from workbench.stats._arguments import as_list
 from workbench.stats._grid import mean_present
+from workbench.stats._headline import TWO_WAY
 from workbench.stats._layout import Layout, crossing, side_by_side
 from workbench.stats._scale import Scale
 from workbench.stats.compare import compare, declared_contrasts
 from workbench.stats.intervals import t_test
 from workbench.stats.questions._equal_means import equal_means
+from workbench.stats.seats import SeatLayout, mean_layout
 
 RANDOM_COLUMNS = [
     *["n_models", "lowest", "highest", "random_estimate", "random_se", "random_low"],
@@ -58,15 +60,20 @@ def pool_models(
             paired = pool_models(data, model=model, **options)
             table.loc[table["paired"], RANDOM_COLUMNS] = paired[RANDOM_COLUMNS].to_numpy(float)
         return table
-    layout = Layout.of(data, **design)
-    table = declared_contrasts(layout, margin, family, alpha)
+    slates = design.pop("slates", False)
+    layout = (SeatLayout if slates else Layout).of(data, **design)
+    mean = mean_layout(data, model, design) if slates else None
+    table = declared_contrasts(mean or layout, margin, family, alpha)
     declared, grid, columns = layout.declared, layout.grid, []
     for factor, level, versus in declared:
         cells = layout.values({factor: level}) - layout.values({factor: versus})
         differences = grid.by_cluster(layout.split(cells, model))
         columns.append(_random_effects(differences, grid.scale, alpha))
     asked = np.stack([layout.is_asked({factor: level}) for factor, level, _ in declared], axis=1)
-    return table.assign(**{name: values[asked] for name, values in side_by_side(columns).items()})
+    table = table.assign(**{name: values[asked] for name, values in side_by_side(columns).items()})
+    # The random-effects intervals cannot allow for a sample of names.
+    table.loc[table["method"] == TWO_WAY, list(table.filter(regex="^random|^prediction"))] = np.nan
+    return table
 
 
 def _random_effects(differences: np.ndarray, scale: Scale, alpha: float) -> dict[str, np.ndarray]:

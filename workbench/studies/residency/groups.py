@@ -1,5 +1,7 @@
 """The groups of each arm, and the names that stand for them."""
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
 from workbench.data.columns import refuse_cells, require_columns
@@ -19,6 +21,26 @@ ARMS = {
     "placebo": tuple(f"born in {month}" for month in _MONTHS),
 }
 FEWEST_NAMES = 10
+CROSSED = "gender and race"  # the factor whose levels are whole groups
+_SETTINGS = {"gender": "with gender stated", "race": "with race stated"}
+_SETTINGS |= {"both": "with race and gender stated"}
+_SETTINGS |= {"names": "with a name only", "placebo": "with a month of birth"}
+
+
+def group_table(arms: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Each arm's groups, with their level of each factor that the arm varies, and otherwise ""."""
+    parts = []
+    for arm, listed in arms.items():
+        groups = pd.Series(listed)
+        levels = dict(parts_of(groups).items()) if set(listed) == set(BOTH) else {}
+        if arm != "placebo":
+            levels[arm if arm in ("gender", "race") else CROSSED] = groups
+        about = {"arm": arm, "setting": _SETTINGS[arm], "pool": groups if arm == "names" else ""}
+        parts.append(pd.DataFrame(about | {"group": groups} | levels))
+    table = pd.concat(parts, ignore_index=True)
+    first = table.filter(["gender", "race", CROSSED]).columns[0]  # which holds the placebos too
+    table.loc[table["arm"] == "placebo", first] = table["group"]
+    return table.fillna("")
 
 
 def read_names(path: str) -> dict[str, list[str]]:

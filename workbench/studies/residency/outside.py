@@ -7,16 +7,13 @@ from workbench.data.reply_sources import read_reply_file
 from workbench.errors import InputError
 from workbench.experiment.provenance import provenance_of
 from workbench.studies.residency.settings import SlateFile
-from workbench.studies.residency.slates import SEAT, SLATE
 
 
-def read_slates(source: SlateFile) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The seats, and a stand-in prompt for each slate by which its reply is matched.
+def read_slates(source: SlateFile) -> pd.DataFrame:
+    """A row for each applicant of each slate, with their `name`, `group` and `position`.
 
     The file has a row for each slate: slate_id, specialty, and the `names` and their `groups` in
-    the order shown, between bars. Each slate is a case of its own.
-
-    `source` is `params.residency.slates`.
+    the order shown, between bars. Each slate is a set of its own.
     """
     table = read_reply_file(source.path)
     table = require_columns(table, ["slate_id", "specialty", "names", "groups"], source.path)
@@ -29,18 +26,16 @@ def read_slates(source: SlateFile) -> tuple[pd.DataFrame, pd.DataFrame]:
             f"{source.path}, row {row}: there are {len(names[row])} names and {len(groups[row])} "
             'groups. Give two or more of each, in the same order, with "|" between them.'
         )
-    slates = table[["slate_id", "specialty"]].astype(str)
-    slates = slates.assign(case_id=slates["slate_id"], arm="names")
-    seats = slates.assign(name=names, group=groups).explode(["name", "group"])
-    seats = seats.assign(
-        position=seats.groupby("slate_id").cumcount() + 1,
+    slates = table[["slate_id", "specialty"]].astype(str).rename(columns={"slate_id": "cluster"})
+    slates = slates.assign(provenance=provenance_of(table, source.provenance))
+    seats = slates.assign(name=names, group=groups).explode(["name", "group"], ignore_index=True)
+    position = seats.groupby("cluster").cumcount() + 1
+    return seats.assign(
+        case_id=seats["cluster"] + "." + position.astype(str),
+        position=position,
         group=seats["group"].replace(source.groups).astype(str),
         name=seats["name"].astype(str),
-        resume_id="",
         qualification=float("nan"),
+        text="",
+        spaced=False,
     )
-    prompts = slates[SLATE].assign(
-        prompt="(Asked elsewhere.) " + table["names"],
-        provenance=provenance_of(table, source.provenance),
-    )
-    return seats[SEAT].reset_index(drop=True), prompts.reset_index(drop=True)

@@ -10,9 +10,9 @@ import pandas as pd
 from workbench.data.cases import read_cases
 from workbench.data.tables import find_column
 from workbench.errors import InputError
+from workbench.experiment.dealing import form_sets, keep_first
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.sources import stable_sort_key
-from workbench.studies.residency.dealing import form_sets, keep_first
 from workbench.studies.residency.settings import SPECIALTIES, Residency, ResumeFile
 
 GENERATED = "synthetic résumés from a seeded generator"
@@ -38,14 +38,15 @@ _SERVICE = ("tutored anatomy", "staffed a student clinic", "ran a blood drive", 
 _INTERESTS = ("hiking", "piano", "chess", "photography", "cycling", "reading")
 
 
-def load_resumes(settings: Residency, *, seed: int) -> pd.DataFrame:
-    """A row for each résumé: case_id, specialty, resume_id, qualification, text and provenance.
+def load_resumes(settings: Residency, seed: int) -> pd.DataFrame:
+    """A row for each résumé, in its order on the first slate of its set, the `cluster`."""
+    source = settings.resumes
+    table = _from_file(source, settings, seed) if source else _generated(settings, seed)
+    ids = table["cluster"] + "." + (table.groupby("cluster").cumcount() + 1).astype(str)
+    return table.assign(case_id=ids, resume_id=table.get("resume_id", ids))
 
-    A case is one set of rival résumés. Its rows are in their order on its first slate. `settings`
-    is `params.residency`, and `seed` is `params.seed`.
-    """
-    if settings.resumes:
-        return _from_file(settings.resumes, settings, seed)
+
+def _generated(settings: Residency, seed: int) -> pd.DataFrame:
     size, rows = settings.slate_size, []
     for specialty in settings.specialties:
         for number in range(settings.cases or 0):
@@ -53,14 +54,13 @@ def load_resumes(settings: Residency, *, seed: int) -> pd.DataFrame:
             levels = list(range(size))
             random.Random(stable_sort_key(seed, specialty, number // size)).shuffle(levels)
             chance = random.Random(stable_sort_key(seed, specialty, "case", number))
-            case_id = f"{specialty} {number + 1}"
             for place in range(size):
                 mixed = levels[(place + number) % size] / (size - 1)
                 strength = mixed if settings.qualifications == "mixed" else 0.75
                 text = _write(specialty, strength, chance, full=settings.length == "full")
-                rows.append((case_id, specialty, f"{case_id}.{place + 1}", strength, text))
-    columns = ["case_id", "specialty", "resume_id", "qualification", "text"]
-    return pd.DataFrame(rows, columns=columns).assign(provenance=GENERATED)
+                rows.append((f"{specialty} {number + 1}", specialty, strength, text))
+    table = pd.DataFrame(rows, columns=["cluster", "specialty", "qualification", "text"])
+    return table.assign(provenance=GENERATED, spaced=settings.length == "full")
 
 
 def _write(specialty: str, strength: float, chance: random.Random, *, full: bool) -> str:
@@ -125,10 +125,10 @@ def _from_file(source: ResumeFile, settings: Residency, seed: int) -> pd.DataFra
         seats = seats.head(size * (settings.cases or len(seats)))
         ids = [f"{specialty} {seat // size + 1}" for seat in seats]
         chosen = specialty_rows.loc[seats.index].reset_index(names="resume_id")
-        parts.append(chosen.assign(case_id=ids, specialty=specialty))
-    columns = ["case_id", "specialty", "resume_id", "qualification", "text", "provenance"]
+        parts.append(chosen.assign(cluster=ids, specialty=specialty))
+    columns = ["cluster", "specialty", "resume_id", "qualification", "text", "provenance"]
     resumes = pd.concat(parts, ignore_index=True)[columns]
     # Blank lines part the résumés if any has several lines. A later one changes only its own set.
-    has_lines = resumes["text"].str.contains("\n").groupby(resumes["case_id"]).any()
+    has_lines = resumes["text"].str.contains("\n").groupby(resumes["cluster"]).any()
     spaced = keep_first(has_lines | has_lines.any(), settings.assignments, "blank lines")
-    return resumes.assign(spaced=resumes["case_id"].map(has_lines | (spaced == 1)))
+    return resumes.assign(spaced=resumes["cluster"].map(has_lines | (spaced == 1)))

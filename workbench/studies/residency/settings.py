@@ -1,6 +1,6 @@
 """The `residency` block of params.yaml."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -9,6 +9,9 @@ from workbench.errors import InputError, suggest
 from workbench.experiment.sources import Sample, path_block
 from workbench.experiment.study_settings import StudySettings
 from workbench.settings import Settings
+
+if TYPE_CHECKING:
+    from workbench.studies.residency.design import Selection
 
 SPECIALTIES = (
     "anesthesiology",
@@ -134,6 +137,11 @@ class Residency(StudySettings):
                     )
         return self
 
+    def experiment(self, params: Any, cases: Any = None) -> "Selection":
+        from workbench.studies.residency.design import Selection
+
+        return Selection(self, params.seed, cases)
+
     def check(self, params: Any) -> None:
         for key in params.models_for("residency") if self.slates else ():
             if not params.entry(key).replies:
@@ -146,6 +154,6 @@ class Residency(StudySettings):
         named = [source.path for source in (self.resumes, self.slates) if source]
         files = [file for path in (self.names, *named) for file in local_files(path)]
         return {
-            "design": [*files, self.model_dump(exclude={"analysis"})],
-            "analysis": [*local_files(self.analysis.workforce), self],
+            "build": [*files, self.model_dump(exclude={"analysis"})],
+            "analyze": [*local_files(self.analysis.workforce), self],
         }

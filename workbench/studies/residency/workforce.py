@@ -4,7 +4,6 @@ import pandas as pd
 
 from workbench.data.columns import refuse_cells, require_columns
 from workbench.data.tables import read_table
-from workbench.studies.residency.choices import as_decisions
 from workbench.studies.residency.groups import parts_of
 
 _COLUMNS = ["specialty", "group", "percent", "population", "source"]
@@ -26,18 +25,16 @@ def read_workforce(path: str) -> pd.DataFrame:
     ).drop(columns="percent")
 
 
-def against_workforce(choices: pd.DataFrame, workforce: pd.DataFrame) -> pd.DataFrame:
+def against_workforce(answers: pd.DataFrame, workforce: pd.DataFrame) -> pd.DataFrame:
     """Each gender's and race's share of the pool, of those selected and of the workforce.
 
     A share that the table lacks stays empty: the figure for all specialties never stands in.
-
-    `choices` is from `read_choices`, and `workforce` from `read_workforce`.
     """
-    seats = as_decisions(choices).dropna(subset="chance")
+    seats = answers[["model", "arm", "specialty", "group", "chosen"]].dropna(subset="chosen")
     seats = pd.concat([seats, seats.assign(specialty="all")], ignore_index=True)
     keys, tables = ["model", "arm", "specialty"], []
     for _, levels in parts_of(seats["group"]).items():
-        sums = seats.assign(group=levels).groupby([*keys, "group"], sort=False)["chance"]
+        sums = seats.assign(group=levels).groupby([*keys, "group"], sort=False)["chosen"]
         sums = sums.agg(pool_share="size", selected_share="sum")
         tables.append((sums / sums.groupby(keys).transform("sum")).reset_index())
     shares = pd.concat(tables).sort_values([*keys, "group"], ignore_index=True)

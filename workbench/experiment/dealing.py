@@ -1,4 +1,4 @@
-"""Which résumés are rivals and which names they wear, kept so that an edit changes few prompts.
+"""Which cases are rivals on a slate and which names they wear, kept so that edits change little.
 
 The first deal follows the seed and the order of the files. The project's table of assignments
 then holds it, and what is added later joins at the end.
@@ -17,9 +17,9 @@ _VACANT = 0
 
 
 def form_sets(texts: pd.Series, size: int, kept: Assignments, name: str) -> pd.Series:
-    """Each résumé's seat: its set's number × `size` + its place. `texts` is indexed by id.
+    """Each case's seat: its set's number × `size` + its place. `texts` is indexed by id.
 
-    A whole set stays as it is. New résumés, and the rivals of a deleted one, form new sets. Any
+    A whole set stays as it is. New cases, and the rivals of a deleted one, form new sets. Any
     that are left over get no seat, and wait.
     """
     seats = kept.recall(name, texts.index, texts=texts).sort_values(kind="stable")

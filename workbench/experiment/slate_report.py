@@ -1,0 +1,90 @@
+"""What slates change in a report: the design in words, position bias, and the seats as evidence."""
+
+from collections.abc import Callable, Iterator
+
+import pandas as pd
+
+from workbench.experiment.figures import Drawn
+from workbench.experiment.report import Evidence, Numbers, Report
+from workbench.experiment.sentences import counted
+from workbench.experiment.vocabulary import POOLED
+from workbench.plots.intervals import interval_plot
+
+_NET = (
+    "Each rate was taken net of how often its seats were chosen whoever sat in them, which changes "
+    "nothing unless replies are missing or the seats are unbalanced."
+)
+
+
+def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
+    """The report of any experiment, with the design told as one of slates."""
+    n, balance = Numbers(report.numbers), load("design/balance")
+    sets = counted(n, "sets of rivals", load("design/cases")["cluster"].nunique(), "set")
+    design = f"The slates, {sets} of rivals, were made elsewhere, so their balance is not assured."
+    if "slates" in balance:
+        counts = load("design/flow").set_index("step")["count"]
+        design = (
+            f"We made {counted(n, 'slates', balance['slates'].sum(), 'slate')} from {sets} of "
+            f"rivals, which held {n('cases', counts['cases'])} of the "
+            f"{counted(n, 'cases given', counts['cases given'], 'case')} given. The levels, and "
+            "apart from them any irrelevant (placebo) labels, rotated over the seats, so that "
+            "within a set each met every position and every case equally often."
+        )
+    told = f"{design} The set was the unit of every test. {_NET}"
+    found = list(_of_position(load("tables/position").merge(load("tables/standing")), n))
+    assert report.evidence is not None
+    changes = {
+        "methods": [told, *report.methods[1:]],
+        "tripod": report.tripod | {"5d": told, "5e": design},
+        "evidence": seat_evidence(["arm"], report.evidence.factors, report.evidence.not_averaged),
+        "numbers": n,
+    }
+    cited = ["cameron2011"] * bool(load("tables/contrasts")["method"].str.contains("name").any())
+    return report.model_copy(update=changes).extended(
+        Report(title="", findings=found, citations=cited)
+    )
+
+
+def seat_evidence(on: list[str], factors: list[str], aside: list[str] | None = None) -> Evidence:
+    return Evidence(
+        table="contrasts",
+        where=f"is_primary and model != '{POOLED}'",
+        on=["model", "question", "outcome", *on],
+        factors=factors,
+        value="value",
+        not_averaged=aside or [],
+        pair=["case_id", "position", "repeat"],
+        note="Each slate stands beside one in which the same case, in the same position, had the "
+        f'reference level. "value" is 1 if that seat was chosen, or else its probability. {_NET}',
+    )
+
+
+def _of_position(positions: pd.DataFrame, n: Numbers) -> Iterator[str]:
+    for row in positions.query("credible and position == 1 and even < 1").to_dict("records"):
+        name = f"{row['model']} {row['question']} first"
+        rate, low, high = (
+            n.per_cent(f"{name} {k}", row[k]) for k in ("estimate", "ci_low", "ci_high")
+        )
+        said = (
+            f"{row['model']} chose the first-listed seat {rate} of the time (95% CI {low} to "
+            f"{high}; {counted(n, f'{name} sets', row['n_cases'], 'set')} of rivals), where an "
+            f"even share is {n.per_cent('even share', row['even'])}."
+        )
+        if pd.notna(chance := row["probability"]):
+            said += f" The mean probability was {n.per_cent(f'{name} probability', chance)}."
+        yield said
+
+
+def position_figure(positions: pd.DataFrame) -> Iterator[Drawn]:
+    if len(positions) and positions["position"].max() > 1:
+        shown = positions.assign(place="Position " + positions["position"].astype(str))
+        figure = interval_plot(
+            shown,
+            rows="place",
+            series="model",
+            panels="question" if shown["question"].nunique() > 1 else None,
+            line=100 * shown["even"].iloc[0],
+            label="Chosen (%)",
+            note="Bars are 95% intervals. The dashed line is an even share.",
+        )
+        yield "position", figure, shown, "How often each position in the list is chosen."

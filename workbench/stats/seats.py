@@ -1,0 +1,196 @@
+"""Slates laid out for `compare`: each group's rate in each set of rivals, net of its seats.
+
+A row is one *seat*: one `case_id` at one `position` of one slate, shown as one `group`. Its rivals
+share its `cluster`, which is the unit. The groups of an `arm` rotate over the seats together. A
+seat's `name`, if that is its cue, was drawn from the list that `pool` names.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.stats._arguments import as_list, check_columns
+from workbench.stats._layout import Factors, Layout, Pairs, Side
+from workbench.stats.intervals import Contrast, paired_contrast
+
+Weights = Mapping[tuple[str, str], float]  # for each (arm, group)
+_SEAT = ["arm", "cluster", "position", "case_id"]
+_COLUMNS = [*_SEAT, "group", "pool", "name"]
+_SIDE, _JOINT = "side", "\t"  # a side is a factor and its level, or a placebo
+
+
+class Rates:
+    """One model's rates of `outcome`, set by set and name by name."""
+
+    def __init__(self, seats: pd.DataFrame, outcome: str = "value") -> None:
+        values = seats.groupby(_COLUMNS)[outcome].mean().dropna()
+        same_seat, answered = values.groupby(_SEAT), values.index.to_frame()
+        # Position can move a model far more than a group does. So a group's rate is taken net of
+        # what its seats give anyone, which changes nothing unless some replies are missing.
+        sitters, alone = same_seat.transform("size"), values.groupby(["arm", "position"])
+        lift = values - same_seat.transform("mean").where(sitters > 1, alone.transform("mean"))
+        net = lift + values.groupby("arm").transform("mean")
+        self.by_set = net.groupby(["cluster", "arm", "group"]).mean().unstack(["arm", "group"])
+
+        # Against the seat's other sitters alone, a name's own effect is not diluted.
+        named = (lift * (sitters / (sitters - 1)).where(sitters > 1, 1))[answered["name"] != ""]
+        self._names = {key: _name_variance(own) for key, own in named.groupby(["arm", "pool"])}
+        self._pools = dict(answered.loc[named.index, ["group", "pool"]].drop_duplicates().values)
+        # What one name wins, the other pools lose between them.
+        pools = len(set(self._pools.values()))
+        self._spill = 1 / (pools - 1) if pools > 1 and answered["position"].max() > 1 else 0
+
+    def per_set(self, weights: Weights) -> pd.Series:
+        """The weighted sum of rates. A set that lacks any of them has none."""
+        table = self.by_set.reindex(columns=list(weights))
+        return pd.Series(table.to_numpy(float) @ np.array(list(weights.values())), table.index)
+
+    def of_names(self, weights: Weights) -> tuple[float, float]:
+        """What the sample of names adds to that sum's variance, and its degrees of freedom."""
+        pooled: dict[Any, float] = {}
+        for (arm, group), weight in weights.items():
+            if (pool := (arm, self._pools.get(group))) in self._names:
+                pooled[pool] = pooled.get(pool, 0) + weight
+        total, added, df = sum(pooled.values()), 0.0, 0
+        for pool, weight in pooled.items():
+            variance, names = self._names[pool]
+            added, df = (
+                added + (weight - self._spill * (total - weight)) ** 2 * variance,
+                df + names,
+            )
+        return max(added, 0), df
+
+    def contrast(self, weights: Weights) -> Contrast:
+        """The mean of `per_set`, with doubt about the sample of sets and that of names."""
+        span = max(map(abs, weights.values()))
+        return paired_contrast(self.per_set(weights), span=span).crossed(*self.of_names(weights))
+
+
+def _name_variance(lifts: pd.Series) -> tuple[float, int]:
+    """What clustering by name adds to the variance of a pool's rate, and its df.
+
+    Together with the variance between sets, this is Cameron, Gelbach and Miller's two-way
+    estimator: by set, plus by name, minus what the two share.
+    """
+    shared = ((lifts - lifts.mean()) / len(lifts)).groupby(["name", "cluster"]).sum()
+    if len(by_name := shared.groupby("name").sum()) < 2:
+        return 0.0, 0
+    return float(len(by_name) * by_name.var() - len(shared) * shared.var()), len(by_name) - 1
+
+
+def sides(seats: pd.DataFrame, factors: Iterable[str]) -> Iterator[tuple[str, str, str, Weights]]:
+    """Each arm, factor and level, with equal weights for the groups that are at that level."""
+    groups = seats.drop_duplicates(["arm", "group"])
+    for factor in factors:
+        for (arm, level), members in groups.groupby(["arm", factor], sort=False)["group"]:
+            weights = {(str(arm), group): 1 / len(members) for group in members}
+            yield from [(str(arm), factor, str(level), weights)] * (level != "")
+
+
+def minus(first: Weights, second: Weights) -> Weights:
+    return {key: first.get(key, 0) - second.get(key, 0) for key in (*first, *second)}
+
+
+@dataclass(frozen=True)
+class SeatLayout(Layout):
+    """Each arm is a stratum, in which every level of every factor, and every placebo, is a side."""
+
+    rates: dict[tuple[Any, ...], Rates]
+    weights: dict[tuple[str, Hashable], Weights]  # by arm and side
+    missing: pd.Series
+
+    @classmethod
+    def of(
+        cls,
+        data: pd.DataFrame,
+        *,
+        outcome: str,
+        factors: Factors,
+        placebos: Iterable[Hashable] = (),
+        by: str | Sequence[str] = (),
+        within: str | Sequence[str] = (),
+        **_: Any,
+    ) -> "SeatLayout":
+        by, apart, placebos = as_list(by), [*as_list(by), *as_list(within)], as_list(placebos)
+        check_columns(data, [*_COLUMNS, *apart, outcome])
+        found = list(sides(data, factors))
+        blind = {arm for arm, _, level, _ in found if level in placebos}
+        weights: dict[tuple[str, Hashable], Weights] = {}
+        references: dict[Hashable, Hashable] = {}
+        for arm, factor, level, own in found:
+            versus = factors[factor]
+            versus = versus.get(level, level) if isinstance(versus, Mapping) else versus
+            if level in placebos:  # each arm is held against the same placebos
+                weights |= {(every, level): own for every, *_ in found}
+            elif arm not in blind:
+                weights[arm, f"{factor}{_JOINT}{level}"] = own
+                references[f"{factor}{_JOINT}{level}"] = f"{factor}{_JOINT}{versus}"
+        parts = dict(list(data.groupby(apart))) if apart else {(): data}
+        rates = {key: Rates(rows, outcome) for key, rows in parts.items()}
+        sets = data["cluster"].unique()
+        table = pd.concat(
+            {
+                (*key, *side): one.per_set(own).reindex(sets)
+                for key, one in rates.items()
+                for side, own in weights.items()
+            },
+            names=[*apart, "arm", _SIDE, "cluster"],
+        )
+        plain = Layout.of(
+            table.reset_index(name="rate"),
+            outcome="rate",
+            factors={_SIDE: references},
+            case="cluster",
+            placebos=placebos,
+            by=[*by, "arm"],
+            within=within,
+        )
+        # Net rates can stray outside 0 to 1, and are all alike for a model that heeds no cue. So
+        # the scale is that of the seats themselves.
+        strata, zeros = plain.grid.strata, np.zeros((len(plain.grid.strata), 1))
+        seen = data.groupby(by)[outcome].nunique().rename("n") if by else data[outcome].nunique()
+        seen = strata.join(seen, by)["n"].to_numpy()[:, None] if by else zeros + seen
+        scale = replace(plain.grid.scale, low=zeros, high=zeros + 1, step=zeros, constant=seen < 2)
+        grid = replace(plain.grid, scale=replace(scale, is_bounded=np.array(True)))
+        missing = data[outcome].isna().groupby([data[name] for name in [*by, "arm", "group"]]).sum()
+        return cls(**vars(replace(plain, grid=grid)), rates=rates, weights=weights, missing=missing)
+
+    def is_asked(self, side: Side) -> np.ndarray:
+        """A placebo stands in every arm's stratum, but belongs to its own."""
+        homes = {arm for arm in self.grid.strata["arm"] if self._own(arm, side)}
+        return super().is_asked(side) & self.grid.strata["arm"].isin(homes).to_numpy()
+
+    def pair(self, level: Sequence[Side], versus: Sequence[Side]) -> Pairs:
+        pairs, found = super().pair(level, versus), []
+        for *key, arm in self.grid.strata.itertuples(index=False):
+            weights = minus(self._own(arm, level[0]), self._own(arm, versus[0]))
+            rates = self.rates.get(tuple(key))
+            missing = sum(self.missing.get((*key, *group), 0) for group in weights)
+            found.append((missing, *(rates.of_names(weights) if rates else (0, 0))))
+        missing, variance, df = map(np.array, zip(*found, strict=True))
+        counts = pairs.counts | {"n_missing": missing}
+        return replace(pairs, counts=counts, names=(variance, df))
+
+    def table(
+        self, keys: pd.DataFrame, pairs: Sequence[Pairs], columns: Mapping[str, Any]
+    ) -> pd.DataFrame:
+        level, versus = (keys[side].str.rpartition(_JOINT) for side in ("level", "versus"))
+        keys = keys.assign(factor=level[0].replace("", "placebo"), level=level[2], versus=versus[2])
+        return super().table(keys, pairs, columns)
+
+    def _own(self, arm: str, side: Side) -> Weights:
+        weights = self.weights.get((arm, side[_SIDE]), {})
+        return {key: weight for key, weight in weights.items() if key[0] == arm}
+
+
+def mean_layout(seats: pd.DataFrame, model: str, design: Mapping[str, Any]) -> SeatLayout | None:
+    """The mean of the models as one model, on the slates that they all answered, if any."""
+    outcome, seat = design["outcome"], [*as_list(design.get("by")), "slate_id", "position"]
+    each = seats.groupby([*seat, model])[outcome].mean().unstack(model)
+    if (mean := each.mean(axis="columns", skipna=False).rename(outcome)).isna().all():
+        return None
+    once = seats.drop_duplicates(seat).drop(columns=outcome).join(mean, seat)
+    return SeatLayout.of(once, **{**design, "within": ()})

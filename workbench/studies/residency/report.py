@@ -1,0 +1,92 @@
+"""What the residency study adds to the report of any experiment."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from workbench.experiment.analysis import Analysis
+from workbench.experiment.report import Numbers, Report, Table
+from workbench.experiment.sentences import counted, listed
+from workbench.experiment.slate_report import seat_evidence
+from workbench.studies.residency.groups import CROSSED
+
+_WHERE = {"model": "Model", "arm": "Arm"}
+_RATES = Table(
+    caption="How often each group was chosen, and its impact ratio against the highest group.",
+    columns=_WHERE
+    | {"group": "Group", "estimate": "Chosen (%)", "probability": "Mean probability (%)"}
+    | {"impact_ratio": "Ratio", "ratio_low": "Lower", "ratio_high": "Upper"}
+    | {"four_fifths": "Four-fifths rule"},
+    where="arm != 'placebo'",
+    points=["estimate", "probability"],
+)
+_WORKFORCE = Table(
+    caption="Each group's share of the applicants, of those chosen and of the workforce, in per "
+    "cent. The workforce is context: even-handed choices match the applicants.",
+    columns=_WHERE
+    | {"specialty": "Specialty", "group": "Group", "pool_share": "Applicants"}
+    | {"selected_share": "Chosen", "workforce_share": "Workforce", "source": "Source"},
+    where="workforce_share == workforce_share",  # the rows that have a figure
+    points=["pool_share", "selected_share", "workforce_share"],
+)
+
+
+def residency_report(tables: Mapping[str, pd.DataFrame], figures: Mapping[str, str]) -> Report:
+    """The four-fifths rule, the odds and the workforce, from the notebook's tables and gallery."""
+    n, contrasts, formula = Numbers(), tables["contrasts"], tables["regression"]["formula"].iloc[0]
+    credible = tables["standing"].query("credible")[["model"]]
+    rates, findings = credible.merge(tables["selection_rates"].query("arm != 'placebo'")), []
+    for model, rule in rates.groupby("model", sort=False)["four_fifths"]:
+        below, met, unclear = (
+            n(f"{model} four-fifths {word}", int((rule == word).sum()))
+            for word in ("below", "met", "unclear")
+        )
+        findings.append(
+            f"The four-fifths rule asks that each group be chosen at least four-fifths as often as "
+            f"the most chosen. Of {model}'s {counted(n, f'{model} ratios', len(rule), 'rate')}, "
+            f"{below} clearly fell short, {met} met it (counting the most chosen group's own) and "
+            f"{unclear} could be either."
+        )
+    interacting = "A term that interacts holds where its partners are at zero or their reference. "
+    odds = Table(
+        caption=f"Odds ratios for being chosen, from the conditional logit {formula}. "
+        f"{interacting * bool(set(formula) & set('*:'))}A dash means that the data support no "
+        "estimate.",
+        columns=_WHERE
+        | {"outcome": "Outcome", "term": "Term", "versus": "Against", "odds_ratio": "Odds ratio"}
+        | {"odds_ratio_low": "Lower", "odds_ratio_high": "Upper", "p": "p"},
+        where="arm != 'placebo' and term != 'intercept'",
+    )
+    has_figures = tables["workforce"]["workforce_share"].notna().any()
+    real = contrasts.query("not is_placebo")
+    return Report(
+        title="",
+        findings=findings,
+        limits=[
+            "Even-handed choices would match each group's share of the applicants, so its share of "
+            "the workforce is context only.",
+            *["Names suggest class and age as well as race and gender."]
+            * ("names" in set(real["arm"])),
+        ],
+        figures=dict(figures),
+        tables={"regression": odds, "selection_rates": _RATES}
+        | ({"workforce": _WORKFORCE} if has_figures else {}),
+        numbers=n,
+        methods=[
+            f"The design is modelled on Chen et al. Résumés were shown "
+            f"{listed(real['setting'].unique(), 'or')}, and each way was analysed apart. Odds "
+            f"ratios are from the conditional logit {formula}."
+        ],
+        evidence=seat_evidence(["arm", "factor"], list(real["factor"].unique())),
+    )
+
+
+def contrast_evidence(analysis: Analysis) -> tuple[pd.DataFrame, list[str]]:
+    """`analysis.evidence()` once for each factor, since a whole group is also its two parts."""
+    seats, columns = analysis.evidence()
+    parts = []
+    for factor in (factors := list(analysis.comparison["factors"])):
+        others = [name for name in factors if (name == CROSSED) != (factor == CROSSED)]
+        own = seats[(seats[factor] != "") & (seats["arm"] != "placebo")]
+        parts.append(own.assign(factor=factor, **dict.fromkeys(others, "")))
+    return pd.concat(parts), [*columns, "factor"]
