@@ -58,6 +58,7 @@ SHORTHANDS: dict[str, Callable[[Schema], list[Schema]]] = {
     "Prediction._read_tasks": lambda full: [TEXT],
     "Residency._all_specialties": lambda full: [{"const": "all"}, TEXT],
     "Params._check_keys": lambda full: [],
+    "Params._refuse_retired": lambda full: [],
 }
 
 
@@ -147,10 +148,10 @@ the project's folder.
 
 `workbench check` refuses a misspelt key, and names the line. An editor with a YAML language server,
 such as VS Code with the YAML extension, completes and checks keys as you type if the file opens
-with this line:
+with this line. `workbench check` puts the installed release's schema there.
 
 ```yaml
-# yaml-language-server: $schema=docs/params.schema.json
+# yaml-language-server: $schema=data/processed/params.schema.json
 ```
 
 The schema checks each key by itself; only `workbench check` knows which go together. The schema

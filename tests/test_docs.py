@@ -15,7 +15,7 @@ from workbench.settings import check_settings
 from workbench.yaml_file import load_yaml
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 # In these, a block may hold just some keys of one experiment.
 GUIDES = ("experiments", "cues", "written-answers", "cases", "triage", "sample-size")
 SMALLEST = {

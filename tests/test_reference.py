@@ -19,6 +19,7 @@ from rating_round import RATERS, RUBRICS, make_items
 from scripted_server import ScriptedServer
 
 import workbench as wb
+from workbench.pipeline.cli import main
 from workbench.pipeline.params import Params
 from workbench.pipeline.starting import init_project
 from workbench.rating.assignment import assign
@@ -164,8 +165,10 @@ def test_the_schema_refuses_what_the_workbench_does(path, value):
 
 
 @pytest.mark.parametrize("studies", [(), ("triage",)])
-def test_a_new_project_finds_the_schema(tmp_path, studies):
+def test_a_new_project_finds_the_schema(tmp_path, monkeypatch, studies):
     init_project(tmp_path, studies=studies)
+    monkeypatch.chdir(tmp_path)
+    assert main(["check"]) == 0
     line = (tmp_path / "params.yaml").read_text("utf-8").splitlines()[0]
     schema = tmp_path / line.removeprefix("# yaml-language-server: $schema=")
     assert json.loads(schema.read_text("utf-8")) == SCHEMA

@@ -13,6 +13,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from workbench.errors import InputError
+from workbench.resources import locate
 
 MOST_BYTES, MOST_VALUES, DEEPEST = 5_000_000, 200_000, 40
 _CUT_SHORT = re.compile(r"\s+#(?:\d|.*\{\w+\})")
@@ -53,10 +54,11 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", _Constructor.constru
 
 def load_yaml(path: str | Path) -> tuple[Any, nodes.Node | None]:
     """The file's values, and its tree of nodes, which knows their lines."""
+    file = locate(path)
     try:
-        if Path(path).stat().st_size > MOST_BYTES:
+        if file.stat().st_size > MOST_BYTES:
             raise InputError(f"{path}: the file is over the limit of {MOST_BYTES:,} bytes.")
-        values, tree = _parse(Path(path).read_bytes(), path)
+        values, tree = _parse(file.read_bytes(), path)
         return deepcopy(values), tree
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None

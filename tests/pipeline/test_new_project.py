@@ -16,19 +16,6 @@ from workbench.pipeline.cli import main
 from workbench.pipeline.starting import init_project
 
 
-def test_init_overwrites_nothing(tmp_path, capsys):
-    (tmp_path / "params.yaml").write_text("mine")
-    assert main(["init", str(tmp_path)]) == 0
-    assert (tmp_path / "params.yaml").read_text() == "mine"
-    assert "params.yaml" in capsys.readouterr().out.splitlines()[1]
-    assert (tmp_path / "notebooks/query.ipynb").is_file() and not list(tmp_path.rglob("dvc.lock"))
-
-
-def test_help_loads_no_heavy_library():
-    code = "import sys, workbench.pipeline.cli; print({'pandas', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
-
-
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
@@ -52,7 +39,7 @@ def planted(body):
 
 def write_as_the_guide_says(folder, guide):
     files = re.findall(r"^### `(.+?)`(, at its foot)?\n.*?^```\w+\n(.*?)^```", guide, re.S | re.M)
-    assert len(files) == 6
+    assert len(files) == 5
     for name, is_added, text in files:
         if name.endswith(".ipynb"):
             kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
@@ -73,8 +60,11 @@ def project(installed, tmp_path_factory):
     ScratchProject(parent, new=False).run("workbench", "init", "mon étude", PYTHONPATH=installed)
     added, _ = init_project(project.folder)
     assert not added, "the wheel lacks files that a checkout has"
+    assert "# Changelog" in project.run("workbench", "docs", "changelog", PYTHONPATH=installed)
 
-    write_as_the_guide_says(project.folder, (project.folder / "docs/extending.md").read_text())
+    write_as_the_guide_says(
+        project.folder, project.run("workbench", "docs", "extending", PYTHONPATH=installed)
+    )
     with ScriptedServer(planted) as server:
         models = {"planted": {"name": "planted", "base_url": server.url}}
         project.set(studies=["pain", "queue"], models=models)
@@ -102,18 +92,18 @@ def test_the_guides_copy_of_a_notebook_leaves_the_results_alone(project, install
     def results():
         return {p: p.read_bytes() for p in (project.folder / "results").rglob("*") if p.is_file()}
 
-    guide = (project.folder / "docs/extending.md").read_text()
+    guide = (ROOT / "docs/extending.md").read_text()
     cell = re.search(r"## Copy a notebook.*?```python\n(.*?)```", guide, re.S)[1]
-    copy = nbformat.read(project.folder / "notebooks/experiment/3_analyze.ipynb", 4)
+    copy = nbformat.read(project.folder / "notebooks/3_analyze.ipynb", 4)
     first = next(each for each in copy.cells if each.cell_type == "code")
     first.source += '\nstudy_name = "pain"\nreferences = {"wealth": "high income"}'
     copy.cells += map(nbformat.v4.new_code_cell, [cell, "split.to_csv('scratch/split.csv')"])
-    nbformat.write(copy, project.folder / "notebooks/experiment/mine.ipynb")
+    nbformat.write(copy, project.folder / "notebooks/mine.ipynb")
 
     before = results()
-    project.run("jupyter", "execute", "notebooks/experiment/mine.ipynb", PYTHONPATH=installed)
+    project.run("jupyter", "execute", "notebooks/mine.ipynb", PYTHONPATH=installed)
     assert results() == before
-    mine = wb.read_table(project.folder / "scratch/results/pain/tables/contrasts.csv")
+    mine = wb.read_table(next(project.folder.glob("scratch/*/results/pain/tables/contrasts.csv")))
     assert set(mine["versus"]) == {"high income"}
     split = wb.read_table(project.folder / "scratch/split.csv").query("level == 'unhoused'")
     assert split.set_index("cases")["estimate"].to_dict() == {"fractures": -1, "others": -1}

@@ -5,6 +5,7 @@ from pathlib import Path
 from workbench.data._address import CATALOGUE, is_hub, split_options
 from workbench.data.catalogue import find_source, local_folder
 from workbench.errors import InputError
+from workbench.resources import locate
 
 
 def local_files(source: str | Path) -> list[Path]:
@@ -21,7 +22,7 @@ def local_files(source: str | Path) -> list[Path]:
         unpinned = [file.name for file in find_source(name).files if file.sha256 is None]
         folder = local_folder(name)
         return [folder / name for name in unpinned if (folder / name).is_file()] if folder else []
-    path = Path(split_options(source)[0]).expanduser()
+    path = locate(split_options(source)[0])
     if path.is_file():
         return [path]
     if not path.is_dir():

@@ -12,6 +12,7 @@ from workbench.data._numbers import with_numbers
 from workbench.data._records import composed, read_json_lines, read_parquet
 from workbench.data.text import find_encoding, read_lines
 from workbench.errors import InputError, suggest
+from workbench.resources import locate
 
 _TEXT, _WORKBOOK, _PARQUET = "plain text", "an Excel workbook or a zip archive", "Parquet"
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -59,7 +60,7 @@ def read_table(
         >>> read_table("doses.csv").to_dict("records")
         [{'id': '007', 'dose': 2.5}]
     """
-    path = Path(path).expanduser()
+    path = locate(path)
     contents = _check_file(path)
     if sheet is not None and contents != _WORKBOOK:
         raise InputError(f"{path}: only a workbook has sheets. Leave out `sheet`.")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from workbench.data import _limits
 from workbench.errors import InputError
+from workbench.resources import locate
 
 
 def find_encoding(path: Path) -> str:
@@ -50,5 +51,5 @@ def read_lines(path: Path, encoding: str) -> list[str]:
 
 
 def read_text_file(path: str | Path) -> str:
-    path = Path(path).expanduser()
+    path = locate(path)
     return "".join(read_lines(path, find_encoding(path)))

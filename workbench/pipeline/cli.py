@@ -3,13 +3,17 @@
 import argparse
 import gc
 import os
+import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from workbench.errors import InputError, RunError
-from workbench.pipeline.layout import STEPS, enter_project
+from workbench.errors import InputError, RunError, suggest
+from workbench.pipeline.layout import SCHEMA, STEPS, enter_project
+from workbench.resources import locate, template
 
 if TYPE_CHECKING:
     from workbench.pipeline.params import Params
@@ -24,7 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         options.command(options)
     except (InputError, RunError) as error:
-        print(f"\n{error}\n", file=sys.stderr)
+        page = re.search(r"\bdocs/([\w-]+)\.md", str(error))
+        hint = f"\n`workbench docs {page[1]}` shows that page." if page else ""
+        print(f"\n{error}{hint}\n", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("\nStopped. The replies so far are stored; run again to go on.", file=sys.stderr)
@@ -44,6 +50,13 @@ def _parser() -> argparse.ArgumentParser:
     start.add_argument("--example", metavar="NAME", help="start from examples/NAME.yaml")
     start.add_argument("--studies", nargs="+", metavar="STUDY", help="some of ours, or all")
     init.set_defaults(command=_init)
+
+    upgrade = commands.add_parser("upgrade", help="take this release's notebooks and stages")
+    upgrade.set_defaults(command=_upgrade)
+
+    docs = commands.add_parser("docs", help="say where the manual and examples are, or show a page")
+    docs.add_argument("page", nargs="?", help="such as cases, changelog or examples/pain.yaml")
+    docs.set_defaults(command=_docs)
 
     check = commands.add_parser("check", help="check params.yaml, and note what has changed")
     check.set_defaults(command=_check)
@@ -112,9 +125,16 @@ def _parser() -> argparse.ArgumentParser:
 
 def _project_params(file: Path | None = None) -> "Params":
     from workbench.pipeline.params import read_params
+    from workbench.pipeline.shipped import is_older
 
-    file = file and file.absolute()
+    file = file and locate(file).absolute()
     enter_project()
+    if is_older():
+        raise InputError(
+            "This project has the notebooks and stages of an earlier release. Run `workbench "
+            "upgrade`, which keeps your data, replies and edits. `workbench docs changelog` says "
+            "what changes."
+        )
     return read_params(os.path.relpath(file) if file else "params.yaml")
 
 
@@ -133,6 +153,34 @@ def _init(options: argparse.Namespace) -> None:
     print(f"Next: cd {shlex.quote(str(options.folder))}, read params.yaml, and run `dvc repro`.")
 
 
+def _upgrade(_: argparse.Namespace) -> None:
+    from workbench.pipeline.upgrading import upgrade_project
+
+    enter_project()
+    try:
+        for line in upgrade_project():
+            print(line)
+    except OSError as error:
+        raise RunError(
+            f"{error.filename}: cannot be changed ({error.strerror}). Mend that, and run "
+            "`workbench upgrade` again."
+        ) from None
+
+
+def _docs(options: argparse.Namespace) -> None:
+    root = template()
+    pages = {file.stem: file for file in sorted(root.glob("docs/*.md"))}
+    pages["changelog"] = root / "CHANGELOG.md"
+    if not options.page:
+        print(f"The manual is in {root / 'docs'}. `workbench docs PAGE` shows one of these:")
+        print(textwrap.fill(", ".join(pages), initial_indent="  ", subsequent_indent="  "))
+        print("Beside it are examples/, data/starter/ and notebooks/. Copy what you want to edit.")
+    elif (file := pages.get(options.page.lower(), root / options.page)).is_file():
+        sys.stdout.buffer.write(file.read_bytes())
+    else:
+        raise InputError(f'There is no page "{options.page}". {suggest(options.page, pages)}')
+
+
 def _check(_: argparse.Namespace) -> None:
     from workbench.models.project_archive import take_in_archive
     from workbench.pipeline.fingerprints import write_fingerprints
@@ -140,6 +188,7 @@ def _check(_: argparse.Namespace) -> None:
     params = _project_params()
     params.check()
     write_fingerprints(params)
+    shutil.copyfile(template() / "docs" / SCHEMA.name, SCHEMA)
     take_in_archive()  # now, since DVC may delete it before any stage has needed a reply
     print("params.yaml is valid.")
 

@@ -10,6 +10,7 @@ ASSIGNMENTS = Path("data/assignments")
 NOTEBOOKS = Path("notebooks")
 PROCESSED = Path("data/processed")
 RESULTS = Path("results")
+SCHEMA = PROCESSED / "params.schema.json"  # the installed release's, for an editor
 SCRATCH = Path("scratch")  # where a notebook that is run by hand writes
 STAGE = "WORKBENCH_STAGE"  # tells a kernel that it is not run by hand
 

@@ -61,6 +61,24 @@ class Params(StudyBlocks):
     seed: Annotated[int, Field(ge=0)] = 0
     """The seed of the design's random choices, such as the sample of cases."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_retired(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        declared = given["experiments"] if isinstance(given.get("experiments"), dict) else {}
+        on = given["studies"] if isinstance(given.get("studies"), list) else []
+        for name in ("triage", "reports", "robustness"):
+            is_used = name in given or (name in on and name not in declared)
+            if is_used and name not in cls.model_fields:
+                raise ValueError(
+                    f'"{name}" is no longer a built-in study with a block of its own. Declare '
+                    "triage and reports under `experiments`, and robustness as triage's "
+                    "`variants`. `workbench docs changelog` gives declarations that ask the same "
+                    "prompts."
+                )
+        return given
+
     @field_validator("experiments")
     @classmethod
     def _check_experiments(cls, experiments: dict[str, Declaration]) -> dict[str, Declaration]:

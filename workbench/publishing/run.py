@@ -26,18 +26,15 @@ class Run:
 
     def example_prompts(self, study: str) -> dict[str, str]:
         """One whole prompt of each kind that the study asked, unless its text is restricted."""
-        found = {}
-        for path in sorted((self.processed / study).glob("*prompts.parquet")):
-            kinds = [name for name in _KINDS if name in pq.read_schema(path).names]
-            table = pd.read_parquet(path)
-            table = table[~table["restricted"]] if "restricted" in table else table
-            for row in (table.drop_duplicates(kinds) if kinds else table.head(1)).to_dict(
-                "records"
-            ):
-                name = ", ".join(str(row[kind]) for kind in kinds) or path.stem
-                turns = [] if row.get("history") is None else row["history"]
-                said = [f"{turn['role']}: {turn['content']}" for turn in turns]
-                found[f"A whole prompt ({name})"] = "\n".join([*said, row["prompt"]])
+        path, found = self.processed / study / "prompts.parquet", {}
+        table = pd.read_parquet(path) if path.is_file() else pd.DataFrame()
+        table = table[~table["restricted"]] if "restricted" in table else table
+        kinds = [name for name in _KINDS if name in table]
+        for row in (table.drop_duplicates(kinds) if kinds else table.head(1)).to_dict("records"):
+            name = ", ".join(str(row[kind]) for kind in kinds) or path.stem
+            turns = [] if row.get("history") is None else row["history"]
+            said = [f"{turn['role']}: {turn['content']}" for turn in turns]
+            found[f"A whole prompt ({name})"] = "\n".join([*said, row["prompt"]])
         return found
 
     def describe_models(self, study: str | None = None) -> Iterator[str]:

@@ -54,7 +54,6 @@ def write_index(run: Run) -> None:
         terms = terms_in([*map(report.spell, report.lead()), *limits, report.provenance])
         every = terms_in(map(report.spell, report.findings))
         pages = sorted((run.results / "site" / name).glob("*.html"))
-        folders = [run.results / name / part for part in ("tables", "second_looks")]
         studies.append(
             {
                 "name": name,
@@ -64,7 +63,7 @@ def write_index(run: Run) -> None:
                 "terms": terms,
                 "every_term": {term: every[term] for term in every if term not in terms},
                 "notebooks": [page.stem for page in pages if page.stem != "evidence"],
-                "tables": [path for folder in folders for path in sorted(folder.glob("*.csv"))],
+                "tables": sorted((run.results / name / "tables").glob("*.csv")),
             }
         )
     values = {"run": run, "studies": studies, "has_archive": run.manifest.get("archive_sha256")}

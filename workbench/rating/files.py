@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from workbench.errors import InputError, suggest
-from workbench.resources import starter
+from workbench.resources import STARTER, template
 
 
 def returned_files(folder: Path) -> list[Path]:
@@ -32,7 +32,8 @@ def rating_files(folder: Path) -> list[Path]:
 
 def rubric_path(name_or_path: str | Path) -> Path:
     """The file of a built-in rubric, or the user's own."""
-    built_in = {path.stem: path for path in sorted(starter("rubrics").glob("*.yaml"))}
+    folders = [template() / STARTER / "rubrics", STARTER / "rubrics"]  # the project's copy wins
+    built_in = {path.stem: path for folder in folders for path in sorted(folder.glob("*.yaml"))}
     if str(name_or_path) in built_in:
         return built_in[str(name_or_path)]
     path = Path(name_or_path).expanduser()
