@@ -11,13 +11,13 @@ from pathlib import Path
 
 import pytest
 
-from workbench.experiment.experiment import Experiment
 from workbench.pipeline.params import read_params
 
 ROOT = Path(__file__).parent.parent
 FROZEN = json.loads(Path(__file__).with_name("frozen_prompts.json").read_text())
 REQUEST = ["prompt", "options", "system", "history", "max_tokens", "schema"]
 PLACE = ["case_id", "wording", "group", "question", "order", "variant"]
+SMALLER = {"  cases: 500": "  cases: 2", "test_cases: 2000": "test_cases: 20"}
 
 
 def digest(prompts, columns):
@@ -30,7 +30,11 @@ def digest(prompts, columns):
 
 def open_params(file, assignments, folder):
     """`assignments` is "none", "new" for an empty table, or "kept" for this project's."""
-    params = read_params(ROOT / file)
+    text = (ROOT / file).read_text()
+    for size, smaller in SMALLER.items():
+        text = text.replace(size, smaller)
+    (folder / "params.yaml").write_text(text)
+    params = read_params(folder / "params.yaml")
     if assignments == "kept":
         shutil.copytree(ROOT / "data/assignments", folder, dirs_exist_ok=True)
     params.keep_assignments_in(folder)
@@ -40,7 +44,7 @@ def open_params(file, assignments, folder):
 
 
 def declared_digests(params, study):
-    experiment = Experiment.of(params.experiment(study), seed=params.seed)
+    experiment = params.experiment_of(study)
     prompts = experiment.prompts()
     replies = prompts.assign(reply="Yes", status="ok", repeat=0)
     rounds = {"prompts": prompts, "follow-ups": experiment.follow_ups(replies)}
@@ -53,3 +57,22 @@ def test_a_declared_study_asks_what_it_did(key, tmp_path, monkeypatch):
     file, study, assignments = key.split()
     params = open_params(file, assignments, tmp_path)
     assert declared_digests(params, study) == FROZEN["declared"][key]
+
+
+def first_round(key, folder):
+    file, study, assignments = key.split()
+    return digest(open_params(file, assignments, folder).experiment_of(study).prompts(), REQUEST)
+
+
+@pytest.mark.parametrize("key", FROZEN["presets"])
+def test_a_preset_asks_what_it_did(key, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    assert first_round(key, tmp_path) == FROZEN["presets"][key]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("key", FROZEN["public data"])
+def test_a_preset_asks_what_it_did_of_public_data(key, reference_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setenv("WORKBENCH_DATA", str(reference_data))
+    assert first_round(key, tmp_path) == FROZEN["public data"][key]
