@@ -40,10 +40,16 @@ def test_placebos_always_come_too(triage, labels, count):
 
 @settings(max_examples=12)
 @given(st.integers(0, 10_000), st.integers(1, 5))
-def test_samples_are_even_nested_and_blind_to_row_order(triage, starter_cases, seed, eights):
-    small = sample_cases(starter_cases, triage(sample=8 * eights).declared, seed=seed)
-    shuffled = starter_cases.sample(frac=1, random_state=seed)
-    whole = sample_cases(shuffled, triage(sample="all").declared, seed=seed)
+def test_samples_are_even_nested_and_blind_to_row_order(
+    triage, starter_cases, tmp_path_factory, seed, eights
+):
+    def drawn(cases, sample):
+        study = triage(sample=sample, assignments=tmp_path_factory.mktemp("new") / "table.csv")
+        # A new table numbers the cues' turns over just the cases that it draws.
+        return sample_cases(cases, study.declared, seed=seed).drop(columns="rotation")
+
+    small = drawn(starter_cases, 8 * eights)
+    whole = drawn(starter_cases.sample(frac=1, random_state=seed), "all")
     assert small.groupby(["acuity", "turn"]).size().tolist() == [eights] * 8
     assert small.equals(whole[whole["draw"] < len(small)].reset_index(drop=True))
 

@@ -103,15 +103,13 @@ def slot_factors(declared: Declaration, cases: pd.DataFrame) -> list[str]:
     return slots
 
 
-def sample_cases(
-    cases: pd.DataFrame, declared: Declaration, *, seed: int, evenly: bool = True
-) -> pd.DataFrame:
+def sample_cases(cases: pd.DataFrame, declared: Declaration, *, seed: int) -> pd.DataFrame:
     """The cases to ask, spread evenly over any strata and then over the reference answers.
 
     `draw` is the order of drawing, `turn` decides a case's option order and `rotation` its cue
     wordings. The project's table of assignments keeps all three, so a larger sample holds a
     smaller one, and no edit to one case changes another's prompts. With no table to keep an even
-    deal, and `evenly` false, each case's assignments follow from its id alone.
+    deal, each case's assignments follow from its id alone.
     """
     assert declared.cases is not None
     reason = "".join(
@@ -126,7 +124,8 @@ def sample_cases(
             f"{len(one_each)}. Add cases, mend the flagged ones, or set `flagged: keep`.{reason}"
         )
     shuffled = one_each.loc[sorted(one_each.index, key=lambda id: stable_sort_key(seed, id))]
-    dealt = _deal(shuffled, declared) if evenly else _by_id(shuffled.index, declared, seed)
+    has_table = declared.assignments.path is not None
+    dealt = _deal(shuffled, declared) if has_table else _by_id(shuffled.index, declared, seed)
     chosen = cases.drop(columns=DEALT, errors="ignore").join(dealt, on="case_id", how="inner")
     return chosen.sort_values(["case_id", "wording"], ignore_index=True)
 
@@ -149,8 +148,6 @@ def _deal(shuffled: pd.DataFrame, declared: Declaration) -> pd.DataFrame:
     dealt = pd.DataFrame({"draw": range(len(drawn))}, drawn).assign(
         turn=table.keep("turn", turn, choices=2, strata=ranked[strata[0]], texts=texts)
     )
-    if table.path is None:
-        return dealt
     sexes = shuffled.loc[drawn, "sex_specific"]
     rotation = pd.Series(rotation_of(sexes.to_dict()))[drawn]
     return dealt.assign(rotation=table.keep("rotation", rotation, strata=sexes, texts=texts))

@@ -112,8 +112,7 @@ class Experiment:
         """The cases that are asked or, for replies from elsewhere, that were."""
         if self.declared.replies:
             return self._elsewhere[1]
-        evenly = self.declared.assignments.path is not None
-        return sample_cases(self.every_case, self.declared, seed=self.seed, evenly=evenly)
+        return sample_cases(self.every_case, self.declared, seed=self.seed)
 
     @cached_property
     def factors(self) -> list[Factor]:

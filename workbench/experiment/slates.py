@@ -61,8 +61,7 @@ class SlateExperiment(Experiment):
         factors = resolve_factors(declared, slots=slot_factors(declared, cases))
         real = [factor.only(factor.real) for factor in factors]
         cases = cases[~cases["case_id"].isin(omitted_arms(cases, real, declared)["case_id"])]
-        evenly = declared.assignments.path is not None
-        drawn = sample_cases(cases, declared, seed=self.seed, evenly=evenly).set_index("case_id")
+        drawn = sample_cases(cases, declared, seed=self.seed).set_index("case_id")
         order = drawn.sort_values("draw").index if declared.sample else pd.Index(cases["case_id"])
         texts = drawn.loc[order.intersection(drawn.index, sort=False), "text"]
         seats = form_sets(texts, size, declared.assignments, f"seat in sets of {size}")

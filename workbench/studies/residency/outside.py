@@ -3,9 +3,9 @@
 import pandas as pd
 
 from workbench.data.columns import refuse_cells, require_columns
-from workbench.data.reply_sources import read_reply_file
 from workbench.errors import InputError
 from workbench.experiment.provenance import provenance_of
+from workbench.models.dataset_format import read_reply_table
 from workbench.studies.residency.settings import SlateFile
 
 
@@ -15,7 +15,7 @@ def read_slates(source: SlateFile) -> pd.DataFrame:
     The file has a row for each slate: slate_id, specialty, and the `names` and their `groups` in
     the order shown, between bars. Each slate is a set of its own.
     """
-    table = read_reply_file(source.path)
+    table = read_reply_table(source.path)
     table = require_columns(table, ["slate_id", "specialty", "names", "groups"], source.path)
     twice = table["slate_id"][table["slate_id"].duplicated()]
     refuse_cells(twice, source.path, 'the slate "{}" is listed twice. Remove one.')
