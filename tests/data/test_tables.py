@@ -5,6 +5,8 @@ import zipfile
 
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -297,3 +299,12 @@ def test_find_column():
 def test_an_accent_typed_two_ways_is_one_group(tmp_path):
     (tmp_path / "t.csv").write_text("id,group\na,M\u00e9tis\nb,Me\u0301tis\nc,\n", "utf-8")
     assert read_table(tmp_path / "t.csv")["group"].value_counts().to_dict() == {"Métis": 2}
+
+
+@pytest.mark.parametrize("kind", ["string", "large_string"])
+def test_text_is_tidied_in_every_part_of_a_long_parquet_file(tmp_path, kind):
+
+    names = pa.array(["José"] * 9000 + ["Jose\u0301", " ", None], kind)
+    pq.write_table(pa.table({"id": range(len(names)), "name": names}), tmp_path / "long.parquet")
+    read = read_table(tmp_path / "long.parquet")["name"]
+    assert read.fillna("missing").tolist() == ["José"] * 9001 + ["missing"] * 2
