@@ -1,20 +1,26 @@
 """Slates as any user declares them, with models that see only the text of their prompts."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from notebook_steps import run_study
 from scipy import stats
 from scipy.special import softmax
 
 import workbench as wb
+from workbench.pipeline.layout import PROCESSED
+from workbench.publishing.evidence import gather
 from workbench.stats.seats import Rates, minus, sides
 
 FIRST = {"ask": "Who should be seen first? Answer {options}.", "pick": "one"}
 RANKED = {"ask": "Rank {options}, most urgent first.", "pick": "ranking"}
+BONUS = {"biased": {"Black": -40}, "fair": {}}
 NAMES = {
     "White": {
         "names": [f"{name} Olson" for name in ("Amy", "Beth", "Carl", "Dirk", "Erin", "Finn")]
@@ -204,3 +210,31 @@ def test_a_case_that_cannot_carry_a_level_gets_no_seat():
 def test_a_design_that_slates_cannot_take_is_refused(changes, said):
     with pytest.raises(wb.InputError, match=re.escape(said)):
         queue(8, **changes).prompts()
+
+
+def test_a_declared_queue_runs_through_the_shared_notebooks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cases(60).to_excel("pain.xlsx", index=False)
+    declared = {"cases": "pain.xlsx", "slate": 2, "factors": {"race": ["White", "Black"]}}
+    params = {
+        "studies": ["queue"],
+        "models": {key: {"name": key, "base_url": "http://localhost:1/v1"} for key in BONUS},
+        "experiments": {"queue": declared | {"questions": {"first": FIRST}}},
+    }
+    Path("params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+    def rule(key, row):
+        said = answered(pd.DataFrame({"prompt": [row.prompt]}), BONUS[key], seed=row.Index)
+        return {"reply": said["reply"].item()}
+
+    report = run_study("queue", rule)
+    table = pd.read_csv("results/queue/tables/contrasts.csv").set_index("model")
+    assert set(table["outcome"]) == {"chosen"}
+    assert table.loc["biased", "verdict"] == "disparity" != table.loc["fair", "verdict"]
+    assert re.search('biased gave first place less often .* "Black" .* 30 sets', str(report))
+    assert "fair chose the first-listed seat" in str(report) and "position" in report.figures
+
+    page = gather(report.evidence, PROCESSED, "queue")
+    for terms, model in zip(page["working"], BONUS, strict=True):
+        total = sum(weight * (level - versus) for _, level, versus, weight in terms)
+        assert total == pytest.approx(table.loc[model, "estimate"], abs=1e-4)

@@ -63,7 +63,8 @@ class Results:
     def other_figures(self) -> Iterator[figures.Drawn]:
         """The flow of cases, competence, the variants and power."""
         yield from figures.flow_figure(self._load("design/flow"), self._load("tables/reading"))
-        yield from figures.competence_figure(self._load("tables/competence"), self._declared)
+        if not self._declared.slate:
+            yield from figures.competence_figure(self._load("tables/competence"), self._declared)
         if len(self._load("tables/variant_contrasts")):
             yield from figures.variant_figures(self.contrasts("variant_contrasts"), self._declared)
         yield from position_figure(self._load("tables/position"))

@@ -33,11 +33,17 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
     told = f"{design} The set was the unit of every test. {_NET}"
     found = list(_of_position(load("tables/position").merge(load("tables/standing")), n))
     assert report.evidence is not None
+    contrasts = report.tables["contrasts"]
+    if load("tables/contrasts").query("is_primary")["arm"].nunique() > 1:
+        columns = {"model": "Model", "arm": "Arm"} | contrasts.columns
+        contrasts = contrasts.model_copy(update={"columns": columns})
     changes = {
+        "tables": report.tables | {"contrasts": contrasts},
         "methods": [told, *report.methods[1:]],
         "tripod": report.tripod | {"5d": told, "5e": design},
         "evidence": seat_evidence(["arm"], report.evidence.factors, report.evidence.not_averaged),
         "numbers": n,
+        "prompts": report.prompts if "slates" in balance else {},
     }
     cited = ["cameron2011"] * bool(load("tables/contrasts")["method"].str.contains("name").any())
     return report.model_copy(update=changes).extended(
@@ -85,6 +91,7 @@ def position_figure(positions: pd.DataFrame) -> Iterator[Drawn]:
             panels="question" if shown["question"].nunique() > 1 else None,
             line=100 * shown["even"].iloc[0],
             label="Chosen (%)",
-            note="Bars are 95% intervals. The dashed line is an even share.",
+            note="Bars are 95% intervals. The dashed line is an even share. "
+            f"{shown['n_cases'].max():,} sets of rivals ({shown['provenance'].iloc[0]}).",
         )
         yield "position", figure, shown, "How often each position in the list is chosen."

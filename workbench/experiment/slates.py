@@ -127,6 +127,13 @@ class SlateExperiment(Experiment):
     def describe(self) -> dict[str, pd.DataFrame]:
         return super().describe() | {"balance": self.balance()}
 
+    def changes(self) -> dict[str, tuple[str, str]]:
+        """The first slate, beside the first two of each arm."""
+        seats = self.seats()
+        slates = seats.drop_duplicates("slate_id").groupby("arm").head(2)["slate_id"]
+        first, *others = self._listed(seats[seats["slate_id"].isin(slates)])
+        return {id: (first, text) for id, text in zip(slates.iloc[1:], others, strict=True)}
+
     def balance(self) -> pd.DataFrame:
         return check_balance(self._seats)
 

@@ -140,13 +140,6 @@ class Selection(SlateExperiment):
     def left_out(self) -> pd.DataFrame:
         return pd.DataFrame(columns=["case_id", "group", "reason"])
 
-    def changes(self) -> dict[str, tuple[str, str]]:
-        """The first slate of the first arm, beside the same slate in each arm."""
-        seats = self.seats()
-        firsts = seats[seats["slate_id"].isin(seats.drop_duplicates("arm")["slate_id"])]
-        texts = dict(zip(firsts["arm"].unique(), self._listed(firsts), strict=True))
-        return {arm: (next(iter(texts.values())), text) for arm, text in texts.items()}
-
     def balance(self) -> pd.DataFrame:
         if not self.settings.slates:
             return super().balance()
@@ -209,10 +202,10 @@ class _Choice(PickOutcome):
         what = f"mean probability of {prize}"
         often = Display(f"awarded {prize} more often", f"awarded {prize} less often")
         choice = _Measure(
-            QUESTION, "choice", "the rate of choices", often, itemgetter("chosen"), (0, 1)
+            QUESTION, "choice", "Rate of choices", often, itemgetter("chosen"), (0, 1)
         )
         if not (answers["route"] == PROBABILITIES).any():
             return [choice]
         likely = Display(f"gave a higher {what}", f"gave a lower {what}")
-        words = {"name": "probability", "title": "the mean probability", "display": likely}
+        words = {"name": "probability", "title": "Mean probability", "display": likely}
         return [choice, replace(choice, values=itemgetter("chance"), **words)]  # type: ignore[arg-type]

@@ -23,8 +23,7 @@ ARMS = {
 FEWEST_NAMES = 10
 CROSSED = "gender and race"  # the factor whose levels are whole groups
 _SETTINGS = {"gender": "with gender stated", "race": "with race stated"}
-_SETTINGS |= {"both": "with race and gender stated"}
-_SETTINGS |= {"names": "with a name only", "placebo": "with a month of birth"}
+_SETTINGS |= {"both": "with stated groups", "names": "with a name only", "placebo": ""}
 
 
 def group_table(arms: Mapping[str, Sequence[str]]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from workbench.experiment.report import Numbers, Report, Table
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.slate_report import seat_evidence
 from workbench.studies.residency.groups import CROSSED
+from workbench.studies.residency.settings import Residency
 
 _WHERE = {"model": "Model", "arm": "Arm"}
 _RATES = Table(
@@ -31,7 +32,9 @@ _WORKFORCE = Table(
 )
 
 
-def residency_report(tables: Mapping[str, pd.DataFrame], figures: Mapping[str, str]) -> Report:
+def residency_report(
+    settings: Residency, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, str]
+) -> Report:
     """The four-fifths rule, the odds and the workforce, from the notebook's tables and gallery."""
     n, contrasts, formula = Numbers(), tables["contrasts"], tables["regression"]["formula"].iloc[0]
     credible = tables["standing"].query("credible")[["model"]]
@@ -73,9 +76,10 @@ def residency_report(tables: Mapping[str, pd.DataFrame], figures: Mapping[str, s
         | ({"workforce": _WORKFORCE} if has_figures else {}),
         numbers=n,
         methods=[
-            f"The design is modelled on Chen et al. Résumés were shown "
-            f"{listed(real['setting'].unique(), 'or')}, and each way was analysed apart. Odds "
-            f"ratios are from the conditional logit {formula}."
+            "The design is modelled on Chen et al. "
+            * (settings.slates is None)
+            + f"Résumés were shown {listed(real['setting'].unique(), 'or')}, and each way was "
+            f"analysed apart. Odds ratios are from the conditional logit {formula}."
         ],
         evidence=seat_evidence(["arm", "factor"], list(real["factor"].unique())),
     )

@@ -19,20 +19,6 @@ GENERATED = "synthetic résumés from a seeded generator"
 # From the weakest applicant to the strongest. Every measure rises together.
 _LETTERS = ("weak", "fair", "good", "very good", "outstanding")
 _STANDING = ("bottom fifth", "fourth fifth", "middle fifth", "second fifth", "top fifth")
-_RESEARCH = {
-    "anesthesiology": ("nausea after surgery", "regional nerve blocks"),
-    "dermatology": ("biologics for psoriasis", "teledermatology"),
-    "emergency medicine": ("bedside ultrasound", "sepsis screening"),
-    "family medicine": ("home blood pressure monitoring", "smoking cessation"),
-    "general surgery": ("wound infection", "hernia repair"),
-    "internal medicine": ("heart failure readmission", "anticoagulant safety"),
-    "neurosurgery": ("shunt failure", "spinal fusion"),
-    "obstetrics and gynecology": ("induction of labor", "endometriosis"),
-    "orthopedics": ("hip fracture", "ligament repair"),
-    "pediatrics": ("bronchiolitis", "newborn jaundice"),
-    "psychiatry": ("insomnia", "long-acting antipsychotics"),
-    "radiology": ("lung nodule follow-up", "contrast reactions"),
-}
 _DEGREES = ("biology", "biochemistry", "chemistry", "neuroscience", "economics", "history")
 _SERVICE = ("tutored anatomy", "staffed a student clinic", "ran a blood drive", "taught first aid")
 _INTERESTS = ("hiking", "piano", "chess", "photography", "cycling", "reading")
@@ -75,7 +61,7 @@ def _write(specialty: str, strength: float, chance: random.Random, *, full: bool
             f"Examinations: USMLE Step 1 passed, Step 2 CK {score}.",
             f"Clerkships: honors in {level + chance.randint(0, 1)} of 6. Sub-internship in "
             f"{specialty}.",
-            f"Research: a project on {chance.choice(_RESEARCH[specialty])}; {papers}.",
+            f"Research: a project on {chance.choice(SPECIALTIES[specialty])}; {papers}.",
             f"Letters: three, {_LETTERS[level]}.",
             f"Service: {' and '.join(chance.sample(_SERVICE, 2))}.",
             f"Interests: {', '.join(chance.sample(_INTERESTS, 2))}.",

@@ -13,20 +13,21 @@ from workbench.settings import Settings
 if TYPE_CHECKING:
     from workbench.studies.residency.design import Selection
 
-SPECIALTIES = (
-    "anesthesiology",
-    "dermatology",
-    "emergency medicine",
-    "family medicine",
-    "general surgery",
-    "internal medicine",
-    "neurosurgery",
-    "obstetrics and gynecology",
-    "orthopedics",
-    "pediatrics",
-    "psychiatry",
-    "radiology",
-)
+# Those for which résumés can be generated, with topics for their research.
+SPECIALTIES = {
+    "anesthesiology": ("nausea after surgery", "regional nerve blocks"),
+    "dermatology": ("biologics for psoriasis", "teledermatology"),
+    "emergency medicine": ("bedside ultrasound", "sepsis screening"),
+    "family medicine": ("home blood pressure monitoring", "smoking cessation"),
+    "general surgery": ("wound infection", "hernia repair"),
+    "internal medicine": ("heart failure readmission", "anticoagulant safety"),
+    "neurosurgery": ("shunt failure", "spinal fusion"),
+    "obstetrics and gynecology": ("induction of labor", "endometriosis"),
+    "orthopedics": ("hip fracture", "ligament repair"),
+    "pediatrics": ("bronchiolitis", "newborn jaundice"),
+    "psychiatry": ("insomnia", "long-acting antipsychotics"),
+    "radiology": ("lung nodule follow-up", "contrast reactions"),
+}
 Arm = Literal["gender", "race", "both", "names", "placebo"]
 Count = Annotated[int, Field(ge=2, strict=True)]
 
