@@ -8,7 +8,6 @@ from typing import Any
 
 import matplotlib as mpl
 import pandas as pd
-import seaborn as sns
 from IPython.display import Image, display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,6 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from workbench.data.writing import write_csv
 from workbench.plots import style
 from workbench.plots.formats import write_formats
+from workbench.plots.light_seaborn import color_palette, set_theme
 
 WIDTH = 7.2  # inches: two journal columns, 183 mm
 COLUMN = 3.5  # one column, 89 mm
@@ -32,7 +32,7 @@ def new_figure(*, height: float, note: str, width: float = WIDTH) -> Figure:
     """A themed figure, with `note` at its foot to say what it shows and who labelled the cases."""
     look = style.current
     scale, width = look.size / 8, width * look.width / 183
-    sns.set_theme(
+    set_theme(
         context="paper",
         style="ticks",
         palette=look.palette,
@@ -86,7 +86,7 @@ def name_rows(grid: Sequence[Axes], names: Sequence[str], *, ticks: int) -> None
 
 
 def colour(index: int) -> Any:
-    palette = sns.color_palette(style.current.palette)
+    palette = color_palette(style.current.palette)
     return palette[index % len(palette)]
 
 

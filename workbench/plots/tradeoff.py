@@ -29,7 +29,7 @@ def tradeoff_plot(table: pd.DataFrame, *, label: str, note: str) -> Figure:
             line = {"color": styles[name]["color"], "linewidth": 0.7, "alpha": 0.6}
             axes.hlines(y[0], x[1], x[2], **line)
             axes.vlines(x[0], y[1], y[2], **line)
-            marks = styles[name] | {"markersize": sizes[name], "zorder": 20 - sizes[name]}
+            marks = dict(styles[name], markersize=sizes[name], zorder=20 - sizes[name])
             if "problem" in rows and rows["problem"].ne("").all():
                 marks["markerfacecolor"] = "none"
             axes.plot(x[0], y[0], linestyle="", **marks)

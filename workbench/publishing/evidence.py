@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ def gather(evidence: Evidence, processed: Path, study: str) -> dict[str, Any]:
     pieces: dict[str, int] = {}
     replies: dict[tuple[Any, ...], int] = {}
 
+    @cache
     def shorten(text: str) -> tuple[int, ...]:
         parts = re.split(r"(?<=[.?:\n])(?=\s)", text)
         return tuple(pieces.setdefault(part, len(pieces)) for part in parts)

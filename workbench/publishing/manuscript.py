@@ -101,7 +101,7 @@ def _typeset(markdown: str, folder: Path, name: str) -> None:
         said = done.stderr.decode(errors="replace")
         raise RunError(f"{SOURCE}: this could not be typeset. {said}")
     try:
-        typst.compile(done.stdout, folder / f"{name}.pdf", root=folder, timestamp=0)
+        typst.compile(done.stdout, folder / f"{name}.pdf", folder, timestamp=0)  # type: ignore[type-var]
     except typst.TypstError as error:
         raise RunError(f"{SOURCE}: this could not be typeset. {error}") from None
 

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # which loads `stats` on first use
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 _SMALLEST_P = 1e-12
 
@@ -42,9 +43,9 @@ def rate_of_totals(totals: np.ndarray, rows: np.ndarray, *, smooth: bool = False
 
 def area_under_curve(score: np.ndarray, positive: np.ndarray, patients: np.ndarray) -> Rate:
     """The AUC, with DeLong's variance summed within patients (Obuchowski's method)."""
-    ranks, influence = stats.rankdata(score), np.zeros(len(score))
+    ranks, influence = scipy.stats.rankdata(score), np.zeros(len(score))
     for side, sign in ((~positive, -1), (positive, 1)):
-        beaten = (ranks[side] - stats.rankdata(score[side])) / np.sum(~side)
+        beaten = (ranks[side] - scipy.stats.rankdata(score[side])) / np.sum(~side)
         influence[side] = sign * (beaten - beaten.mean()) / side.sum()
     area = float(beaten.mean())
     rarer = min(
