@@ -5,7 +5,7 @@ import pandas as pd
 from workbench.experiment.report import Evidence, Numbers, Report, Table
 from workbench.pipeline.study import Study
 from workbench.plots.intervals import interval_plot
-from workbench.plots.theme import save_figure
+from workbench.plots.theme import Gallery
 from workbench.publishing.manuscript import write_manuscript
 from workbench.publishing.run import Run
 from workbench.publishing.site import write_index, write_study_pages
@@ -46,7 +46,7 @@ def publish(folder, manuscript=None):
     study.keep_evidence(study.replies(["m"]), ["group", "case_id"])
     for name, rows in {"f": 5, "g": 2}.items():
         figure = interval_plot(effects.head(rows), rows="group", label="x", note="y")
-        save_figure(figure, study.figures, name, effects.head(rows))
+        Gallery(study.figures).add(name, figure, effects.head(rows), "")
     report = Report(
         title=GROUPS[0],
         findings=[f"{group} had {n(f'{group} effect', -10.0, '.1f')}%." for group in GROUPS],

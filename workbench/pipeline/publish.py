@@ -41,6 +41,6 @@ def _report(study: str) -> Report:
     if path.is_file():
         return Report.model_validate_json(path.read_bytes())
     figures = sorted((RESULTS / study / "figures").glob("*.pdf"))
-    # The site and the paper need each figure as `save_figure` writes it.
+    # The site and the paper need each figure as `Gallery.add` writes it.
     whole = [f.stem for f in figures if all(f.with_suffix(e).is_file() for e in (".png", ".csv"))]
     return Report(title=study.capitalize(), figures={name: name for name in whole})

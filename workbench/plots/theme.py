@@ -150,18 +150,6 @@ def mark_missing(axes: Axes, places: Iterable[float]) -> None:
         axes.text(0.02, place, "no estimate", transform=across, va="center", size=6, color=GREY)
 
 
-def save_figure(figure: Figure, folder: Path, name: str, source: pd.DataFrame) -> Image:
-    """Write PDF, SVG and PNG files, and the numbers behind them as CSV.
-
-    Returns a smaller copy of the PNG for a notebook to show, which names the file that it copies.
-    """
-    name = re.sub(r"[^\w-]+", "_", name)
-    write_csv(source, (folder / f"{name}.csv"))
-    preview = write_formats(figure, folder, name, preview_dpi=_PREVIEW_DPI)
-    width = round(figure.get_figwidth() * _PREVIEW_DPI)
-    return Image(preview, width=width, metadata={"figure": name})
-
-
 class Gallery(dict[str, str]):
     """Saves a study's figures and shows them. It is a dict of their captions, for the report.
 
@@ -195,4 +183,7 @@ class Gallery(dict[str, str]):
         name = re.sub(r"[^\w-]+", "_", name)
         note = figure.texts[0].get_text().split() if figure.texts else []
         self[name] = " ".join([caption, *note]).strip()
-        display(save_figure(figure, self.folder, name, source))
+        write_csv(source, self.folder / f"{name}.csv")
+        preview = write_formats(figure, self.folder, name, preview_dpi=_PREVIEW_DPI)
+        width = round(figure.get_figwidth() * _PREVIEW_DPI)
+        display(Image(preview, width=width, metadata={"figure": name}))  # the site links the files

@@ -3,14 +3,13 @@
 import pandas as pd
 
 from workbench.experiment.report import Numbers, Report
-from workbench.plots.theme import save_figure
 from workbench.plots.validation import validation_plot
 from workbench.stats.validation import compare_methods
 
-__all__ = ["compare_methods", "save_figure", "validation_plot", "validation_report"]
+__all__ = ["compare_methods", "validation_plot", "validation_report"]
 
 
-def validation_report(rates: pd.DataFrame, simulations: int, caption: str) -> Report:
+def validation_report(rates: pd.DataFrame, simulations: int, figures: dict[str, str]) -> Report:
     n, findings = Numbers(), []
     for method, method_rows in rates.groupby("method", sort=False):
         percent = 100 * method_rows.set_index("measure")["rate"]
@@ -24,7 +23,7 @@ def validation_report(rates: pd.DataFrame, simulations: int, caption: str) -> Re
         question="If a label does nothing, how often would we say that it does?",
         provenance="simulated",
         findings=findings,
-        figures={"error_rates": caption},
+        figures=figures,
         numbers=n,
         methods=[
             f"The default method and two common alternatives were run on "
