@@ -91,7 +91,8 @@ def contrast_table(
     trust = with_combined_standing(experiment, standing)
     for measure in measures:
         rows = measure.rows(answers)
-        judged = trust[(trust["question"] == measure.question) & trust["model"].isin(rows["model"])]
+        judged = trust[trust["question"] == measure.question]
+        judged = judged[judged["model"].isin(rows["model"].unique())]
         table = _measured(
             statistic or compare, measure, rows, comparison, ["model", *by], experiment
         )
@@ -193,15 +194,15 @@ def _measured(
     share = experiment.declared.analysis.margin
     design |= {"outcome": "value", "by": by, "outcome_range": measure.range}
     design |= {"slates": True} if experiment.declared.slate else {}
-    table = statistic(rows, margin=margin_of(measure, rows.dropna(subset="value"), share), **design)
+    table = statistic(rows, margin=margin_of(measure, rows, share), **design)
     is_scored = rows["route"] == PROBABILITIES
     if "model" in by:
         margins = {
             name: margin_of(measure, model_rows, share)
-            for name, model_rows in rows.groupby("model")
+            for name, model_rows in rows[["value"]].groupby(rows["model"])
         }
         table["margin"] = table["model"].map(margins)
-        scored = table["model"].isin(rows.loc[is_scored, "model"].unique())
+        scored = table["model"].isin(rows["model"][is_scored].unique())
     else:
         scored = pd.Series(is_scored.any(), table.index)
     if scored.any() and measure.decisions and statistic is not placebo_contrasts:
