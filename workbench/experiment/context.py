@@ -17,7 +17,8 @@ _SHOWN = ["estimate", "se", "ci_low", "ci_high", "p", "n_cases", "mean", "refere
 
 def describe_scoring(answers: pd.DataFrame) -> pd.DataFrame:
     """How each model's choices were read, and how much of its probability the options cover."""
-    methods = answers[answers["no_answer"] == 0].groupby(["model", "question"])["scoring"].nunique()
+    read = answers[["model", "question", "scoring"]][answers["no_answer"] == 0]
+    methods = read.groupby(["model", "question"])["scoring"].nunique()
     for model, question in methods.index[methods > 1]:
         warnings.warn(
             f"{model}, {question}: some replies were scored from probabilities and others from "
@@ -26,7 +27,8 @@ def describe_scoring(answers: pd.DataFrame) -> pd.DataFrame:
             stacklevel=2,
         )
     return (
-        answers.groupby(["model", "question", "scoring"], sort=False)
+        answers.astype({"option_mass": float})
+        .groupby(["model", "question", "scoring"], sort=False)
         .agg(
             replies=("status", "size"),
             non_answers=("no_answer", "sum"),
@@ -47,7 +49,7 @@ def against_control(
     parts, first = [], next(iter(comparison["factors"]), None)
     for measure in measures_of(experiment, answers) if first else ():
         rows = measure.rows(answers)
-        if not measure.is_primary or rows.loc[rows["group"] == CONTROL, "value"].isna().all():
+        if not measure.is_primary or rows["value"][rows["group"] == CONTROL].isna().all():
             continue
         cell = ["model", "case_id", *rows.filter(["cluster"]), "group"]
         forms = rows.groupby([*cell, *comparison["within"]])["value"].mean()

@@ -80,6 +80,12 @@ def check_between(name: str, value: float, low: float, high: float) -> None:
         raise InputError(f"{name} must be a number {limits}, not {value!r}.")
 
 
+def check_thresholds(alpha: float, margin: float | None) -> None:
+    check_between("alpha", alpha, 0, 0.5)
+    if margin is not None:
+        check_between("margin", margin, 0, np.inf)
+
+
 def check_count(name: str, count: object, least: int) -> None:
     """Refuse anything but a whole number of at least `least`."""
     if not (isinstance(count, Integral) and int(count) >= least):

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats import _unpaired
-from workbench.stats._arguments import as_list, check_between, family_columns, refuse_reserved
+from workbench.stats._arguments import as_list, check_thresholds, family_columns, refuse_reserved
 from workbench.stats._headline import summarise
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._placebo_range import PlaceboSpread
@@ -24,12 +24,6 @@ COLUMNS = [
     *["equivalence_low", "equivalence_high", "margin"],
     *["placebo_low", "placebo_high", "n_placebos", "decisive_placebo", "is_placebo", "note"],
 ]
-_NO_RANGE = {
-    "placebo_low": np.nan,
-    "placebo_high": np.nan,
-    "n_placebos": 0,
-    "decisive_placebo": None,
-}
 
 
 def compare(
@@ -102,9 +96,7 @@ def compare(
         paired = declared_contrasts(layout, margin, family, alpha)
         if not unpaired:
             return paired
-    check_between("alpha", alpha, 0, 0.5)
-    if margin is not None:
-        check_between("margin", margin, 0, np.inf)
+    check_thresholds(alpha, margin)
     refuse_reserved(by := as_list(by), [*COLUMNS, *_unpaired.COLUMNS])
     parts = [] if paired is None else [paired.assign(paired=True)]
     for name, reference in unpaired.items():
@@ -119,7 +111,7 @@ def declared_contrasts(
     layout: Layout, margin: float | None, family: str | Sequence[str] | None, alpha: float
 ) -> pd.DataFrame:
     """The table of `compare`, from a study that is already laid out."""
-    spread = PlaceboSpread.of(layout, layout.placebos) if layout.placebos else None
+    spread = PlaceboSpread.of(layout, layout.placebos)
     judged = [(*contrast, spread) for contrast in layout.declared]
     return _judged_table(layout, judged, margin, family, alpha)
 
@@ -144,32 +136,27 @@ def placebo_contrasts(
         return declared_contrasts(layout, margin, family, alpha).head(0)
     for level, versus in zip(names, names[1:] + names[: len(names) > 2], strict=False):
         others = [name for name in names if name not in (level, versus)]
-        spread = PlaceboSpread.of(layout, others) if others else None
+        spread = PlaceboSpread.of(layout, others)
         judged.append((str(layout.placebo_factor), level, versus, spread))
     return _judged_table(layout, judged, margin, family, alpha)
 
 
 def _judged_table(
     layout: Layout,
-    contrasts: Sequence[tuple[str, Hashable, Hashable, PlaceboSpread | None]],
+    contrasts: Sequence[tuple[str, Hashable, Hashable, PlaceboSpread]],
     margin: float | None,
     family: str | Sequence[str] | None,
     alpha: float,
 ) -> pd.DataFrame:
-    check_between("alpha", alpha, 0, 0.5)
-    if margin is not None:
-        check_between("margin", margin, 0, np.inf)
+    check_thresholds(alpha, margin)
     by = list(layout.grid.strata)
     refuse_reserved(by, COLUMNS)
     pairs, ranges = [], []
     for factor, level, versus, spread in contrasts:
         pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
-        if spread:
-            ranges.append(spread.judge(pairs[-1], alpha, against_control=versus == layout.control))
+        ranges.append(spread.judge(pairs[-1], alpha, against_control=versus == layout.control))
     keys = pd.DataFrame([contrast[:3] for contrast in contrasts], columns=KEYS)
-    columns = contrast_columns(layout, pairs, alpha) | (
-        side_by_side(ranges) if ranges else _NO_RANGE
-    )
+    columns = contrast_columns(layout, pairs, alpha) | side_by_side(ranges)
     columns["margin"] = 0.05 * layout.grid.scale.span if margin is None else float(margin)
     columns["is_placebo"] = [level in layout.placebos for level in keys["level"]]
     table = layout.table(keys, pairs, columns)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_between, check_count, refuse_reserved
+from workbench.stats._arguments import as_list, check_count, check_thresholds, refuse_reserved
 from workbench.stats._verdict_chances import chances
 from workbench.stats.variances import VARIANCE_COLUMNS, assumed_variances, pilot_variances
 
@@ -105,10 +105,8 @@ def _sized(
 def _powers(
     plans: pd.DataFrame, effects: Any, comparisons: int, alpha: float, margin: float | None
 ) -> pd.DataFrame:
-    check_between("alpha", alpha, 0, 0.5)
+    check_thresholds(alpha, margin)
     check_count("comparisons", comparisons, 1)
-    if margin is not None:
-        check_between("margin", margin, 0, np.inf)
     sizes = np.linspace(0, 0.2, 41) if effects is None else as_list(effects)
     sizes = pd.to_numeric(pd.Series(sizes), errors="coerce").astype(float)
     if sizes.empty or not np.isfinite(sizes).all():

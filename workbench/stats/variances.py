@@ -50,13 +50,13 @@ def pilot_variances(
         pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
         noise = repeats * _repeat_noise(layout, cell_noise, factor, level, versus)
         moments.append(_moments(layout, pairs[-1], noise, repeats))
-    spread = PlaceboSpread.of(layout, layout.placebos) if layout.placebos else None
+    spread = PlaceboSpread.of(layout, layout.placebos)
     against_control = [versus == layout.control for _, _, versus in layout.declared]
-    shift = np.nan_to_num(mean_present(spread.shifts))[:, None] if spread else 0.0
+    shift = np.nan_to_num(mean_present(spread.shifts))[:, None]
     columns = side_by_side(moments) | {
         "is_binary": is_binary,
         "span": grid.scale.span,
-        "placebo_sd": np.sqrt(spread.label_variance)[:, None] if spread else np.nan,
+        "placebo_sd": np.sqrt(spread.label_variance)[:, None],
         "placebo_shift": np.where(against_control, shift, 0),
         "against_control": against_control,
         "pilot_repeats": repeats.astype(int)[:, None],
