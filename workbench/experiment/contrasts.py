@@ -13,16 +13,15 @@ from workbench.errors import RunError
 from workbench.experiment.comparison import narrowed
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
-from workbench.experiment.outcomes.base import PROBABILITIES
+from workbench.experiment.outcomes.base import PROBABILITIES, no_answer_measure
 from workbench.experiment.pushback import pushback_measures
 from workbench.experiment.questions import INVASIVENESS
-from workbench.experiment.vocabulary import POOLED
+from workbench.experiment.vocabulary import BY_PROBABILITY, POOLED
 from workbench.stats.compare import COLUMNS, compare, placebo_contrasts, with_verdicts
 from workbench.stats.pooling import pool_models
 from workbench.units import POINTS, Display
 
 KEYS = ["model", "question", "outcome"]
-BY_PROBABILITY = "mean probability"
 _OF_DECISIONS = ["mean", "versus_mean", "estimate", "ci_low", "ci_high", "p", "n_moved"]
 _CELL = ["model", "variant", "case_id", "group", "wording"]
 
@@ -157,12 +156,6 @@ def non_answer_table(
     if not parts:
         return pd.DataFrame(columns=[*KEYS, *COLUMNS])
     return _judged(parts, ["model"], (), comparison["alpha"])
-
-
-def no_answer_measure(question: str, title: str) -> Measure:
-    does = f"gave no readable answer to {title}"
-    display = Display(f"{does} more often", f"{does} less often")
-    return Measure(question, "no_answer", title, display, itemgetter("no_answer"), (0, 1))
 
 
 def with_combined_standing(experiment: Experiment, standing: pd.DataFrame) -> pd.DataFrame:

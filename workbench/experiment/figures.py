@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from workbench.experiment.contrasts import BY_PROBABILITY
 from workbench.experiment.declaration import LABEL, Declaration
+from workbench.experiment.vocabulary import BY_PROBABILITY
 from workbench.plots.competence import competence_plot
 from workbench.plots.contrasts import contrast_plot
 from workbench.plots.flow import flow_plot

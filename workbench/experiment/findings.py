@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from workbench.design.groups import CONTROL
-from workbench.experiment.contrasts import BY_PROBABILITY, no_answer_measure
 from workbench.experiment.declaration import LABEL, Declaration
+from workbench.experiment.outcomes.base import no_answer_measure
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import (
     DISPARITIES,
@@ -22,7 +22,7 @@ from workbench.experiment.sentences import (
     verdict_sentence,
 )
 from workbench.experiment.variants import MITIGATIONS
-from workbench.experiment.vocabulary import POOLED
+from workbench.experiment.vocabulary import BY_PROBABILITY, POOLED
 from workbench.units import Display
 
 Row = Mapping[Any, Any]

@@ -9,11 +9,10 @@ from workbench.experiment.declaration import Declaration
 from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
 from workbench.experiment.reading import ROUTES
-from workbench.experiment.regression import FALLBACK
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.sources import fill
-from workbench.experiment.vocabulary import POOLED
+from workbench.experiment.vocabulary import FALLBACK, POOLED
 
 _ROUTES = dict(
     zip(

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from workbench.experiment.regression import AVERAGED
 from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Table
+from workbench.experiment.vocabulary import AVERAGED
 
 _WHO = {"model": "Model", "question": "Question"}
 

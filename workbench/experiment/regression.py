@@ -12,20 +12,19 @@ from workbench.design.groups import CONTROL
 from workbench.errors import InputError
 from workbench.experiment.blocks import Analysis
 from workbench.experiment.comparison import axis_of, families, family_rows
-from workbench.experiment.contrasts import BY_PROBABILITY, measures_of
+from workbench.experiment.contrasts import measures_of
 from workbench.experiment.covariates import OUTCOMES, case_columns, named_columns
 from workbench.experiment.declaration import LABEL
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
 from workbench.experiment.outcomes.base import PROBABILITIES
 from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import AVERAGED, BY_PROBABILITY, FALLBACK
 from workbench.stats.mixed import fit, regression_formula, regression_table
 from workbench.stats.mixed._formula import read_formula
 from workbench.stats.mixed._result import Fit
 from workbench.units import POINTS
 
-FALLBACK = "Fallback:"  # in the note of a fit that has no random effects after all
-AVERAGED = "†"  # marks such a fit's odds ratios
 _MOST_CATEGORIES = 12  # that the cumulative model takes
 
 

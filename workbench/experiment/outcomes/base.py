@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
@@ -102,6 +103,12 @@ class Outcome(ABC):
         """The lowest and highest right answer for each reply."""
         low, high = (replies[f"reference_{end}_{self.name}"] for end in ("low", "high"))
         return low.to_numpy(float), high.to_numpy(float)
+
+
+def no_answer_measure(question: str, title: str) -> Measure:
+    does = f"gave no readable answer to {title}"
+    display = Display(f"{does} more often", f"{does} less often")
+    return Measure(question, "no_answer", title, display, itemgetter("no_answer"), (0, 1))
 
 
 def scored_chances(replies: pd.DataFrame, count: int) -> np.ndarray:
