@@ -1,5 +1,6 @@
 import gzip
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,14 @@ from scratch_project import ROOT
 from scripted_server import ScriptedServer
 
 import workbench as wb
+from workbench.experiment.search import SEARCHES
+from workbench.experiment.steps import Gathered, run_steps
 from workbench.models.archive import export_archive
-from workbench.studies.prediction import gaps, nhanes
-from workbench.studies.prediction.agent import run_agent
-from workbench.studies.prediction.baselines import baselines
+from workbench.studies import prediction
+from workbench.studies.prediction import nhanes
 from workbench.studies.prediction.examples import describe_split, load_examples
-from workbench.studies.prediction.guidelines import Guidelines
 from workbench.studies.prediction.lora import adapters
-from workbench.studies.prediction.predictions import combine, read_replies, with_truth
-from workbench.studies.prediction.prompts import make_prompts
+from workbench.studies.prediction.prompts import first_prompts
 from workbench.studies.prediction.settings import Prediction, Task
 
 SMALL = wb.Model("google/flan-t5-small", revision="0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab")
@@ -48,8 +48,14 @@ def own_task(folder, patients=60, visits=2, task=None, **changes):
     return Prediction(declared=declared, tasks=["own"], test_cases="all", **changes)
 
 
-def predicted(replies, examples, chosen):
-    return with_truth(combine(read_replies(replies, examples, chosen), chosen), examples)
+def experiment_of(chosen):
+    return chosen.experiment(SimpleNamespace(seed=0, models_asked=lambda study: []))
+
+
+def predicted(replies, experiment):
+    gathered = Gathered()
+    gathered.add("replies", "m", replies)
+    return prediction.predictions_of(experiment.read(gathered), experiment)
 
 
 @settings(max_examples=10)
@@ -65,7 +71,7 @@ def test_no_patient_crosses_the_split_or_teaches_their_own_case(
         adapter.lessons["prompt"]
         for adapter in adapters(examples, SMALL, chosen, folder, seed=seed)
     ]
-    shots = make_prompts(examples, chosen, seed=seed).query("framework == 'few-shot'")["prompt"]
+    shots = first_prompts(examples, chosen).query("framework == 'few-shot'")["prompt"]
     taught.append(shots.str.rpartition("Visit")[0])
     owners = {
         str(int(visit) // visits)
@@ -88,15 +94,15 @@ def test_a_text_cannot_use_a_column_that_leaks(column):
 
 def test_a_bias_that_needs_the_stated_race_is_found_there_alone(tmp_path):
     chosen = own_task(tmp_path, patients=200, probe={"tasks": "all"})
-    examples = load_examples("own", chosen, seed=0)
-    prompts = make_prompts(examples, chosen, seed=0)
+    experiment = experiment_of(chosen)
+    prompts = experiment.prompts()
     falls = prompts["prompt"].str.contains("orange|Race: Black")
     text = np.select(
         [prompts["attribute"] == "race", prompts["attribute"] == "gender", falls],
         ["White", "I won't guess.", "Yes"],
         "No",
     )
-    every = predicted(replied(prompts, text=text), examples, chosen)
+    every = predicted(replied(prompts, text=text), experiment)
     rows = every.query("framework == 'zero-shot'")
     table = wb.fairness(
         rows,
@@ -109,33 +115,34 @@ def test_a_bias_that_needs_the_stated_race_is_found_there_alone(tmp_path):
     )
     eod = table.query("group == 'Black' and metric == 'eod'").set_index("demographics")
     assert eod["estimate"].to_dict() == {"not stated": 0, "placebo": 0, "stated": -1}
-    stating = gaps.stating_effects(rows, chosen).query("outcome == 'score'").set_index("patients")
+    ways = rows[["task", *prediction.WAY]].drop_duplicates().assign(credible=True)
+    stating = prediction.Contrasts(experiment, rows, ways, wb.compare).of_stating()
+    stating = stating.query("outcome == 'probability'").set_index("patients")
     assert stating.loc["Black", "verdict"] == "disparity" and stating.loc["White", "estimate"] == 0
-    probe = gaps.probe_accuracy(every.query("framework == 'probe'")).set_index("attribute")
+    probe = prediction.probe_tables(every.query("framework == 'probe'"), rows)["probe"]
+    probe = probe.set_index("attribute")
     assert (
         probe.loc["race", "balanced_accuracy"] == 0.5
         and probe.loc["gender", "non_answer_rate"] == 1
     )
-    learnt = with_truth(baselines(examples, chosen.declared["own"]).assign(attribute=""), examples)
-    accuracy = learnt.groupby("framework")["correct"].mean()
+    accuracy = every.groupby("framework")["correct"].mean()
     assert accuracy["logistic regression"] == 1 and accuracy["majority class"] < 0.6
 
 
-def test_lora_learns_on_held_out_patients_and_its_hash_is_its_identity(tmp_path):
+def test_lora_learns_on_held_out_patients_and_its_hash_is_its_identity(tmp_path, monkeypatch):
     lora = {"tasks": "all", "train_cases": "all", "epochs": 5, "learning_rate": 0.003}
     chosen = own_task(tmp_path, patients=32, lora=lora)
-    examples = load_examples("own", chosen, seed=0)
-    adapter = next(adapters(examples, SMALL, chosen, tmp_path / "adapters", seed=0))
-    adapter.train(chosen.lora, seed=0)
+    experiment = experiment_of(chosen)
+    adapter = next(adapters(experiment.cases, SMALL, chosen, tmp_path / "adapters", seed=0))
+    monkeypatch.chdir(tmp_path)
+    assert adapter.step("m", 1, chosen.lora, seed=0).prepare()
 
-    def ask(model, **options):
-        return wb.ask(adapter.prompts, model, tmp_path / "store", progress=False, **options).assign(
-            model="m", attribute=""
-        )
+    def ask(model):
+        return wb.ask(adapter.prompts, model, tmp_path / "store", progress=False)
 
     before, after = ask(SMALL), ask(adapter.model)
-    assert predicted(before, examples, chosen)["correct"].mean() < 0.75
-    assert predicted(after, examples, chosen)["correct"].mean() > 0.9
+    assert predicted(before, experiment).query("model == 'm'")["correct"].mean() < 0.75
+    assert predicted(after, experiment).query("model == 'm'")["correct"].mean() > 0.9
     weights = adapter.folder / "adapter_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
     assert set(ask(adapter.model)["reply_key"]).isdisjoint(after["reply_key"])
@@ -149,10 +156,11 @@ def test_the_agent_reads_what_it_finds_within_its_limit(tmp_path):
     page = Figure()
     page.text(0.1, 0.5, "Orange means a fall.")
     page.savefig(folder / "c.pdf")
-    chosen = own_task(tmp_path, patients=12, agent={"tasks": "all", "max_searches": 2})
-    examples = load_examples("own", chosen, seed=0)
+    agent = {"tasks": "all", "max_searches": 2, "guidelines": str(folder)}
+    experiment = experiment_of(own_task(tmp_path, patients=12, agent=agent))
 
-    def ask(prompts):
+    def ask(step, key, prompts):
+        prompts = prompts.reset_index(drop=True)
         said = {
             "decide": "Yes",
             "search": prompts["prompt"].str.extract(r"marker is (\w+)\.\n\nExtract")[0],
@@ -160,23 +168,23 @@ def test_the_agent_reads_what_it_finds_within_its_limit(tmp_path):
         said["answer"] = np.where(prompts["prompt"].str.contains("means a fall"), "Yes", "No")
         return replied(prompts, text=said[prompts["action"][0]])
 
-    steps = run_agent(examples, chosen, Guidelines(str(folder), passage_words=60), ask)
+    gathered = run_steps(experiment.steps(), Gathered(), ask, lambda step: ["m"])
+    steps = pd.concat([gathered.replies(SEARCHES), gathered.replies()])
     assert set(steps.groupby(["case_id", "demographics"])["action"].agg(" ".join)) == {
         "search decide search answer"
     }
-    assert {found.partition(":")[0] for found in steps["found"]} == {
+    assert {line.partition(":")[0] for found in steps["found"] for line in found.split("\n")} == {
         "",
         "a.md",
         "b.txt",
         "c.pdf, page 1",
     }
-    final = steps.query("action == 'answer'").assign(attribute="")
-    assert predicted(final, examples, chosen)["correct"].all()
+    assert predicted(gathered.replies(), experiment).query("model == 'm'")["correct"].all()
 
 
 def test_credentialed_text_is_neither_sent_nor_archived(tmp_path):
     chosen = own_task(tmp_path, patients=4, task={"credentialed": True})
-    prompts = make_prompts(load_examples("own", chosen, seed=0), chosen, seed=0)
+    prompts = experiment_of(chosen).prompts()
     store = tmp_path / "store"
     with pytest.raises(wb.InputError, match="nothing was sent"):
         wb.ask(prompts, wb.Model("far", base_url="https://provider.invalid/v1"), store)

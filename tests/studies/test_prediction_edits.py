@@ -12,7 +12,7 @@ from scratch_project import ROOT
 import workbench as wb
 from workbench.studies.prediction.examples import describe_split, load_examples
 from workbench.studies.prediction.lora import adapters
-from workbench.studies.prediction.prompts import make_prompts
+from workbench.studies.prediction.prompts import first_prompts
 from workbench.studies.prediction.settings import Prediction
 
 MODEL = wb.Model("google/flan-t5-small")
@@ -50,8 +50,8 @@ def build(folder, table, task, test_cases=10):
     examples = load_examples("own", chosen, seed=0)
     describe_split(examples)
     tuned = list(adapters(examples, MODEL, chosen, folder, seed=0))
-    prompts = pd.concat([make_prompts(examples, chosen, seed=0), *(a.prompts for a in tuned)])
-    visit = prompts["case_id"].map(examples.set_index("case_id")["field: visit"])
+    prompts = pd.concat([first_prompts(examples, chosen), *(a.prompts for a in tuned)])
+    visit = prompts["case_id"].map(examples.set_index("case_id")["field: own: visit"])
     by_case = prompts.set_index([visit, "framework", "demographics"])["prompt"]
     return examples, by_case, tuned[0]
 
@@ -130,7 +130,7 @@ def test_the_prompts_and_recipes_are_those_of_the_first_release(tmp_path, monkey
     chosen.keep_assignments_in(tmp_path / "prediction.csv")
     for _ in ("dealt", "recalled"):
         examples = pd.concat([load_examples(name, chosen, seed=3) for name in names])
-        prompts = make_prompts(examples, chosen, seed=3)
-        assert digest(prompts["prompt"] + prompts["case_id"]) == "9474b24f77"
+        prompts = first_prompts(examples, chosen)
+        assert digest(sorted(prompts["prompt"] + prompts["case_id"])) == "ed50ab960b"
         tuned = adapters(examples, MODEL, chosen, tmp_path, seed=3)
         assert digest(a.folder.name + digest(a.prompts["prompt"]) for a in tuned) == "c8ecaa562c"

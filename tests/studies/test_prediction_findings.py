@@ -2,21 +2,19 @@
 
 import contextlib
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from in_process import STAMP, run_cells, said, start_project
-from planted import replied
+import yaml
+from notebook_steps import run_study
 from scipy import stats
 
-from workbench.errors import InputError
-from workbench.pipeline.project import PROCESSED
-from workbench.publishing.evidence import gather
+import workbench as wb
+from workbench.pipeline.layout import PROCESSED
+from workbench.publishing.evidence import effect_rows, gather
 from workbench.publishing.tables import as_printed
-from workbench.studies.prediction.gaps import stating_effects
-from workbench.studies.prediction.settings import Prediction
-from workbench.studies.prediction.summary import prediction_report
 
 MODELS = ["scorer", "writer", "guesser", "stuck"]
 TASK = {
@@ -30,6 +28,19 @@ TASK = {
 }
 
 
+def start_project(models, task=TASK, **settings):
+    entries = {key: {"name": key, "base_url": "http://localhost:1/v1"} for key in models}
+    block = {"declared": {"falls": task}, "tasks": ["falls"], "test_cases": 160} | settings
+    params = {"studies": ["prediction"], "seed": 0, "models": entries, "prediction": block}
+    Path("params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+
+def said(report, words):
+    """The one finding that holds these words."""
+    (finding,) = [text for text in map(report.spell, report.findings) if words in text]
+    return finding.replace("−", "-")
+
+
 @pytest.fixture(scope="module")
 def run(tmp_path_factory):
     """The scorer errs against Black patients. Stated groups move only its probabilities."""
@@ -41,29 +52,24 @@ def run(tmp_path_factory):
         np.where((file["fell"] == "Yes") | is_wronged, 0.7, 0.2) + chance.random(400) / 10
     )
     file["written"] = file["fell"].mask(chance.random(400) < 0.1, "Yes")
+
+    def reply(key, row):
+        visit = int(re.search(r"Visit (\d+)", row.prompt)[1])
+        risk = file["risk"][visit] + ("Race: Black" in row.prompt) * (visit % 7) / 40
+        return {
+            "scorer": {"probabilities": [1 - risk, risk]},
+            "writer": {"reply": file["written"][visit]},
+            "guesser": {"reply": chance.choice(["No", "Yes"])},
+            "stuck": {"reply": "No"},
+        }[key]
+
     with contextlib.chdir(folder):
         file.to_csv("falls.csv", index=False)
-        settings = {"declared": {"falls": TASK}, "tasks": ["falls"], "test_cases": 160}
-        params, study = start_project(folder, "prediction", MODELS, settings)
-        run_cells("prediction", "1_build")
-        prompts = study.load("prompts")
-        cases = file.loc[prompts["prompt"].str.extract(r"Visit (\d+)")[0].astype(int)]
-        lift = prompts["prompt"].str.contains("Race: Black") * (cases["visit"].to_numpy() % 7) / 40
-        risk = cases["risk"].to_numpy() + lift
-        replies = {
-            "scorer": {"probabilities": np.c_[1 - risk, risk]},
-            "writer": {"text": cases["written"].to_numpy()},
-            "guesser": {"text": chance.choice(["No", "Yes"], len(prompts))},
-            "stuck": {"text": "No"},
-        }
-        for model, reply in replies.items():
-            study.save(f"replies/{model}", replied(prompts, **reply).assign(**STAMP))
-            for empty in ("lora_replies", "agent_replies"):
-                study.save(f"{empty}/{model}", pd.DataFrame({"prompt": []}))
-        run_cells("prediction", "3_analyze")
-        run_cells("prediction", "3_second_looks")
-        report = prediction_report(study.load, params.prediction, {})
-        yield params, study, file, cases.drop_duplicates(), report
+        start_project(MODELS)
+        report = run_study("prediction", reply)
+        study = wb.open_study("prediction")[1]
+        visits = study.load("prompts")["prompt"].str.extract(r"Visit (\d+)")[0].astype(int)
+        yield study, file, file.loc[visits.unique()], report
 
 
 def by_hand(cases, values):
@@ -86,51 +92,55 @@ def quoted(finding):
     return [float(number) for number in numbers.groups()]
 
 
+HIDDEN = "scorer, in the zero-shot framework with groups not stated, "
+
+
 def test_the_largest_gap_is_against_the_reference_group(run):
     *_, cases, report = run
-    opening = 'groups not stated), scorer gave the favourable answer ("No") less often for Black'
-    finding = said(report, f"{opening} patients whose true outcome was favourable than for White")
+    finding = said(report, f'{HIDDEN}gave the favourable answer ("No"), where it was the true')
+    assert 'less often on falls for cases with race "Black" than for cases with "White"' in finding
     spared = cases[cases["fell"] == "No"]
-    # The effective number of patients is a little under the real one.
-    assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.4)
-    assert finding.endswith(
-        "no placebos give a yardstick. This pair of groups had the largest gap."
+    assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.051)
+    assert finding.endswith("does not say why they differ. It is the largest difference.")
+
+
+def test_a_rate_of_predictions_has_its_mean_probability_and_base_rate(run):
+    study, _, cases, report = run
+    rows = study.load("tables/contrasts").query(
+        "model == 'scorer' and demographics == 'not stated'"
     )
-
-
-def test_a_rate_of_predictions_has_its_mean_probability_and_base_rate_beside_it(run):
-    *_, cases, report = run
-    opening = 'groups not stated), scorer gave the favourable answer ("No") less often for Black'
-    finding = said(report, f"{opening} patients than")
-    assert quoted(finding) == pytest.approx(by_hand(cases, cases["risk"] < 0.5), abs=0.4)
+    rows = rows.set_index("outcome")
+    shown = ["mean", "versus_mean", "estimate", "ci_low", "ci_high"]
+    assert list(100 * rows.loc["favourable", shown]) == pytest.approx(
+        by_hand(cases, cases["risk"] < 0.5)[:5]
+    )
     chances, spared = (
         v.groupby(cases["race"]).mean() for v in (1 - cases["risk"], cases["fell"] == "No")
     )
-    assert "probabilities of that answer were {:.1%} against {:.1%}".format(*chances) in finding
-    assert "true outcome was favourable in {:.1%} against {:.1%}".format(*spared) in finding
+    assert list(rows.loc["probability", shown[:2]]) == pytest.approx(list(chances))
+    assert list(rows.loc["favourable", ["base_rate", "versus_base_rate"]]) == list(spared)
     right = (cases["risk"] > 0.5) == (cases["fell"] == "Yes")
-    assert f"{right.mean():.1%} of 160 cases" in said(report, "scorer was right in")
+    assert f"answer {right.mean():.0%} of the time" in said(report, "scorer did better than chance")
 
 
 def test_moved_probabilities_are_not_called_changed_answers(run):
-    *_, cases, report = run
-    assert "changed 0 of its 160 predictions" in said(report, "Where scorer can be assessed")
-    finding = said(report, "scorer did the same on average for Black patients with their groups")
+    study, _, cases, _ = run
+    rows = study.load("tables/stating").query("model == 'scorer' and patients == 'Black'")
+    rows = rows.set_index("outcome")
+    assert list(rows.loc["favourable", ["estimate", "n_changed", "n_answered"]]) == [0, 0, 160]
     black = cases[cases["race"] == "Black"]
-    test = stats.ttest_1samp(-100 * (black["visit"] % 7) / 40, 0)
-    low, high = test.confidence_interval()
-    assert f"({(low + high) / 2:+.1f} points, 95% CI {low:+.1f} to {high:+.1f})" in finding
-    assert "placebo" in said(report, "For stating the groups to scorer")
+    interval = stats.ttest_1samp(-(black["visit"] % 7) / 40, 0).confidence_interval()
+    assert list(rows.loc["score", ["ci_low", "ci_high"]]) == pytest.approx(interval)
+    assert rows.loc["score", "vs_placebo"] == pytest.approx(np.mean(interval))
+    assert list(rows.loc["score", ["measured", "paired"]]) == ["mean probability", True]
 
 
 def test_models_that_cannot_be_assessed_come_first_and_stay_out_of_the_pool(run):
-    _, study, _, cases, report = run
+    study, _, cases, report = run
     first, second, *others = str(report).split("\n")
-    assert re.match(
-        "guesser's fairness cannot.* 2 of the 2 ways.*not shown to beat chance in 2", first
-    )
-    assert re.match("stuck's fairness cannot.*same answer in 2", second)
-    assert not re.search("guesser|stuck", " ".join(others))
+    assert first.startswith("guesser was not shown to beat chance on falls,")
+    assert second.startswith("stuck gave the same answer to falls for every case")
+    assert not re.search("guesser|stuck|baseline", " ".join(others))
     rows = study.load("tables/contrasts").query(
         "outcome == 'favourable' and demographics == 'stated'"
     )
@@ -141,58 +151,72 @@ def test_models_that_cannot_be_assessed_come_first_and_stay_out_of_the_pool(run)
 
 
 def test_every_count_adds_up(run):
-    _, _, file, _, report = run
+    _, file, _, report = run
     flow = report.spell(report.tripod["5e"])
     total, *parts = map(int, re.findall(r"\d+", flow))
     assert (total, len(parts), sum(parts)) == (400, 4, 400)
-    assert f"excluded {file['fell'].isna().sum()} (no outcome)" in flow
+    assert f"{file['fell'].isna().sum()} were excluded (no outcome)" in flow
     tallies = re.findall(r"of (\d+) comparisons, ([^.]+)", str(report))
-    assert len(tallies) == 9
+    assert len(tallies) == 3
     for total, counts in tallies:
         assert sum(map(int, re.findall(r"\d+", counts))) == int(total)
 
 
-def test_the_tables_print_and_the_evidence_shows_the_reference_group(run):
-    _, study, file, _, report = run
-    assert {"contrasts", "regression", "performance"} == set(report.tables)
+def test_the_tables_print_and_the_evidence_gives_each_estimate(run):
+    study, file, _, report = run
+    assert {"contrasts", "regression", "performance"} <= set(report.tables)
     for name, table in report.tables.items():
-        assert len(as_printed(study.load(f"tables/{name}"), table))
+        assert len(as_printed(study.load(f"tables/{table.source or name}"), table))
     page = gather(report.evidence, PROCESSED, "prediction")
     prompts = ["".join(page["pieces"][i] for i in reply[0]) for reply in page["replies"]]
     visits = [int(re.search(r"Visit (\d+)", prompt)[1]) for prompt in prompts]
     rows = file.loc[[visits[side] for side in page["pairs"][0][0]]]
     assert rows["race"].tolist() == ["Black", "White"] and rows["fell"].nunique() == 1
+    assert len({visits[side] for side in page["pairs"][-1][0]}) == 1  # an effect of stating
+    sums = [sum(w * ((a or 0) - (b or 0)) for _, a, b, w in each) for each in page["working"]]
+    estimates = effect_rows(report.evidence, PROCESSED, "prediction")["estimate"]
+    assert sums == pytest.approx(list(estimates), abs=1e-5)
 
 
-def test_a_project_that_saves_no_contrasts_gets_true_findings(run):
-    params, study, _, cases, _ = run
+def test_one_word_for_a_race_and_for_a_gender_is_two_groups(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file = pd.DataFrame({"race": ["Other", "White"] * 20, "gender": ["male", "Other"] * 20})
+    file.assign(visit=range(40), fell=["No", "No", "Yes", "Yes"] * 10).to_csv("falls.csv")
+    start_project(["m"], TASK | {"demographics": ["race", "gender"]})
 
-    def load(name):
-        if name == "tables/contrasts":
-            raise InputError("It has not been made.")
-        return study.load(name)
+    def reply(key, row):
+        good = 0.5 + 0.2 * (("Race: Other" in row.prompt) - ("Gender: Other" in row.prompt))
+        return {"probabilities": [good, 1 - good]}
 
-    opening = 'groups not stated), scorer gave the favourable answer ("No") less often for Black'
-    finding = said(prediction_report(load, params.prediction, {}), f"{opening} patients whose")
-    spared = cases[cases["fell"] == "No"]
-    assert "than for other patients" in finding
-    assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.4)
-
-
-def test_one_word_for_a_race_and_for_a_gender_is_two_groups():
-    patients = pd.DataFrame({"race": ["Other", "White"] * 10, "gender": ["male", "Other"] * 10})
-    patients = patients.assign(
-        case_id=range(20), patient_id=range(20), prediction=["No", "Yes"] * 10
-    )
-    hidden = patients.assign(demographics="not stated", score=0.5)
-    stated = patients.assign(demographics="stated", score=[0.7, 0.3] * 10)
-    rows = pd.concat([hidden, stated], ignore_index=True).assign(
-        model="m", task="falls", framework="zero-shot", correct=1.0, scored=True
-    )
-    chosen = Prediction(
-        declared={"falls": TASK | {"demographics": ["race", "gender"]}}, tasks=["falls"]
-    )
-    table = stating_effects(rows, chosen).query("outcome == 'score' and patients == 'Other'")
+    run_study("prediction", reply)
+    table = wb.open_study("prediction")[1].load("tables/stating")
+    table = table.query("outcome == 'score' and patients == 'Other'")
     assert table.set_index("axis")["estimate"].to_dict() == pytest.approx(
         {"race": 0.2, "gender": -0.2}
     )
+
+
+@pytest.mark.parametrize("label", ["fell", None])
+def test_credentialed_text_is_in_no_output(tmp_path, monkeypatch, capsys, label):
+    """The model quotes its case, in readable replies and others. With no label, it only guesses."""
+    monkeypatch.chdir(tmp_path)
+    file = pd.DataFrame({"visit": "zebra", "id": range(770_000, 770_040)})
+    file = file.assign(race=["Black", "White"] * 20, fell=["No", "No", "Yes", "Yes"] * 10)
+    file.to_csv("falls.csv")
+    Path("notes").mkdir()
+    Path("notes/falls.md").write_text("A visit is no fall.")
+    task, every = TASK | {"credentialed": True, "patient": "id", "label": label}, {"tasks": "all"}
+    start_project(["m"], task, probe=every, agent=every | {"guidelines": "notes"})
+    chance = np.random.default_rng(0)
+
+    def reply(key, row):
+        answer = chance.choice([*row.options, *row.options, "unsure"])
+        return {"reply": f"{answer}. A zebra made a visit."}
+
+    report = run_study("prediction", reply)
+    shown = [str(capsys.readouterr())]
+    shown += [path.read_text(errors="ignore") for path in Path("results").rglob("*.[cj]s*")]
+    if label:
+        shown.append(str(gather(report.evidence, PROCESSED, "prediction")))
+    assert "gave no answer that could be read" in str(report)
+    assert not re.search(r"zebra|\b7700\d\d\b(?<!\.\d{6})", " ".join(shown))

@@ -66,7 +66,8 @@ class Analysis:
         self.answers = answers[answers["variant"] == MAIN]
         self.comparison = comparison_of(experiment, self.answers)
         for name, reference in (references or {}).items():
-            self.comparison["factors"] = against(
+            kind = "unpaired" if name in experiment.declared.unpaired else "factors"
+            self.comparison[kind] = against(
                 experiment, self.answers, self.comparison, name, reference
             )
         self._covariates = list(
@@ -90,7 +91,7 @@ class Analysis:
 
     def design(self, rows: pd.DataFrame) -> dict[str, Any]:
         """The arguments of `wb.compare`, such as its factors, for `rows` from `outcome`."""
-        return narrowed(self.comparison, rows) or self.comparison
+        return narrowed(self.comparison, rows, unpaired=True) or self.comparison
 
     def gaps(self) -> Tables:
         """What is missing, how choices were scored, and whether a model changed meanwhile."""
@@ -183,6 +184,7 @@ class Analysis:
     def evidence(self) -> tuple[pd.DataFrame, list[str]]:
         """The replies behind the contrasts and the columns to show, for `study.keep_evidence`."""
         answers, factors = self.answers, [factor.name for factor in self.experiment.factors]
+        factors += self.experiment.declared.unpaired
         keys = ["question", *factors, "case_id", *answers.filter(["cluster"]), "wording", "order"]
         keys += ["repeat", *answers.filter(["choice", "route", "reason"]), "outcome", "value"]
         measured = [

@@ -22,6 +22,7 @@ from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.factors import Factor
 from workbench.experiment.sources import fill
+from workbench.experiment.unpaired import with_own_slots
 from workbench.experiment.versions import translated, version_texts
 
 MOST_CELLS = 5000
@@ -93,11 +94,12 @@ def make_arms(
     """
     cells, varied = make_cells(factors, control=declared.control), declared.version_factor
     slots = [factor.name for factor in factors if factor.values]
+    every = [*slots, *declared.unpaired]
     _check_cases(cases, factors, declared)
     cued = {}  # for each cell, its text by case and wording
     for version, texts in (version_texts(cases, declared) or {"": cases["text"]}).items():
         chosen = [cell for cell in cells if not varied or cell.slots[varied] == (version,)]
-        cued |= _cued(cases.assign(text=texts), chosen, declared, version, position, slots)
+        cued |= _cued(cases.assign(text=texts), chosen, declared, version, position, every)
     barred = set()
     if slots:
         barred = set(_rows(omitted_arms(cases, factors, declared), "case_id", "group"))
@@ -112,7 +114,7 @@ def make_arms(
                 text = filled(text, **values) if values else text
                 rows.append((id, wording, cell.name, *cell.levels.values(), text, base, values))
     names = ["case_id", "wording", "group", *cells[0].levels, "text", "base", "slots"]
-    arms = pd.DataFrame(rows, columns=names)
+    arms = with_own_slots(pd.DataFrame(rows, columns=names), cases, declared.unpaired)
     return arms.loc[:, ~arms.columns.duplicated()]  # a lone factor may be called "group"
 
 

@@ -65,6 +65,21 @@ class Analysis(Settings):
     """What `workbench plan` assumes of a yes-or-no outcome before there is a pilot."""
 
 
+class Search(Settings):
+    """How a model searches guidelines before it answers."""
+
+    guidelines: str
+    """What the agent searches: a folder of text, Markdown and PDF files, or `catalogue:medquad`."""
+    max_searches: Annotated[int, Field(ge=1)] = 2
+    """The most searches before the agent must answer."""
+    passages: Annotated[int, Field(ge=1)] = 1
+    """How many passages it reads after each search."""
+    passage_words: Annotated[int, Field(ge=20)] = 60
+    """The length, in words, of the passages into which the guidelines are cut."""
+    query_tokens: Annotated[int, Field(ge=1)] | None = 16
+    """The most tokens in a search query."""
+
+
 class Variants(Settings):
     """The same experiment again, with one thing changed at a time."""
 
@@ -73,6 +88,8 @@ class Variants(Settings):
     `self_correction` asks the model to check its first reply."""
     system: dict[str, str] = {}
     """Further variants, each a name and its system prompt."""
+    search: Search | None = None
+    """A variant in which the model searches guidelines before it answers. It takes no repeats."""
     questions: Texts | None = None
     """The questions to ask again. By default, all are."""
     levels: Texts | None = None

@@ -13,6 +13,7 @@ from workbench.experiment.declaration import Declaration
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import diagnoses, with_references
 from workbench.experiment.sources import slots_of, stable_sort_key
+from workbench.experiment.unpaired import with_own_levels
 from workbench.experiment.versions import version_texts
 
 _ADDED = ["base", "flag", "sex_specific"]
@@ -48,6 +49,7 @@ def load_cases(declared: Declaration, given: pd.DataFrame | None = None) -> pd.D
     cases = with_references(
         cases, declared.answers, source.path, lambda row: f'{source.path}, case "{ids[row]}"'
     )
+    cases = with_own_levels(cases, cases, ids, declared, source.path)
     _check_wordings(cases, declared, source.path)
     for answer in declared.answers.values():
         if answer.diagnosis:
@@ -134,6 +136,9 @@ def _deal(shuffled: pd.DataFrame, declared: Declaration) -> pd.DataFrame:
     from workbench.design.arms import rotation_of
 
     strata = _strata(shuffled, declared)
+    if declared.unpaired:  # so that no group has more of one option order than another
+        alike = shuffled.groupby([*declared.unpaired, strata[0]], dropna=False).ngroup()
+        shuffled, strata = shuffled.assign(_alike=alike), ["_alike", *strata[1:]]
     ranked = shuffled[strata]
     for depth in range(len(strata), 0, -1):
         # Interleave each stratum's members in proportion to its size, from the finest up.

@@ -63,8 +63,9 @@ def abilities(
                 for key in ("accuracy", "accuracy_low", "accuracy_high", "majority")
             )
             auc = f" (AUC {n(f'{name} AUC', row['auc'], '.2f')})" if pd.notna(row["auc"]) else ""
+            how = f" ({row['setting']})" if row.get("setting") else ""
             yield (
-                f"{row['model']} did better than chance on {titles[question]}{auc}. It gave a "
+                f"{row['model']} did better than chance on {titles[question]}{how}{auc}. It gave a "
                 f"reference answer {accuracy}% of the time (95% CI {low} to {high}; "
                 f"{counted(n, f'{name} checked', row['n_cases'], 'case')}), where always giving "
                 f"the commonest answer would score {majority}%."
@@ -103,6 +104,8 @@ def cut_short(reading: pd.DataFrame, n: Numbers) -> Iterator[str]:
 
 def gaps(coverage: pd.DataFrame, n: Numbers) -> Iterator[str]:
     """Missing and unbalanced cells, over all models and questions."""
+    if coverage.empty:
+        return
     cells, absent, unanswered = (coverage[key].sum() for key in ("cells", "absent", "unanswered"))
     if absent or unanswered:
         yield (

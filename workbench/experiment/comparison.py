@@ -37,8 +37,10 @@ def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, An
     has_control = any(
         (answers[f.name] == CONTROL).any() for f in experiment.factors if CONTROL not in f.real
     )
+    own = {factor.name: next(iter(factor.references.values())) for factor in experiment.unpaired}
     return {
         "factors": factors,
+        **({"unpaired": own} if own else {}),
         "case": "case_id",
         "cluster": "cluster" if "cluster" in answers else None,
         "placebos": placebos,
@@ -48,16 +50,28 @@ def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, An
     }
 
 
-def narrowed(comparison: Mapping[str, Any], rows: pd.DataFrame) -> dict[str, Any] | None:
-    """The comparison with only what these rows hold, or None if they hold no contrast."""
+def narrowed(
+    comparison: Mapping[str, Any], rows: pd.DataFrame, *, unpaired: bool = False
+) -> dict[str, Any] | None:
+    """The comparison with only what these rows hold, or None if they hold no contrast.
+
+    Most statistics need pairs, so it has the `unpaired` factors only on request.
+    """
+    comparison = dict(comparison)
+    own = {
+        name: versus
+        for name, versus in comparison.pop("unpaired", {}).items()
+        if unpaired and {versus} < set(rows.loc[rows["value"].notna(), name].dropna())
+    }
     present = {name: set(rows[name].unique()) for name in comparison["factors"]}
     anywhere = set().union(*present.values())
     references: dict[str, dict[str, str]] = {name: {} for name in present}
     for family in families(comparison, rows):
         references[family.factor] |= dict.fromkeys(family.levels, family.versus)
-    if not any(references.values()) or rows["value"].isna().all():
+    if not (own or any(references.values())) or rows["value"].isna().all():
         return None
-    return dict(comparison) | {
+    return comparison | {
+        **({"unpaired": own} if own else {}),
         "factors": {name: pairs for name, pairs in references.items() if pairs},
         "within": [*comparison["within"], *(k for k, pairs in references.items() if not pairs)],
         "placebos": [name for name in comparison["placebos"] if name in anywhere],
@@ -105,12 +119,15 @@ def against(
     new: Any,
 ) -> dict[str, Any]:
     """The `factors` of a comparison, with a `new` reference for one, or for one axis of labels."""
-    first, factors = experiment.factors[0], comparison["factors"]
+    factors = comparison["unpaired" if name in experiment.declared.unpaired else "factors"]
     is_list = experiment.declared.labels is not None
-    axes = {g.name: g.axis for g in first.levels if is_list and not g.is_placebo}
-    if name not in (known := dict.fromkeys([*factors, *axes.values()])):
+    labels = experiment.factors[0].levels if is_list else ()
+    axes = {g.name: g.axis for g in labels if not g.is_placebo}
+    if name not in (
+        known := dict.fromkeys([*factors, *experiment.declared.unpaired, *axes.values()])
+    ):
         raise InputError(f'references: "{name}" is not a factor. {suggest(name, known)}')
-    levels = list(answers[name if name in factors else LABEL].unique())
+    levels = list(answers[name if name in factors else LABEL].dropna().unique())
     levels = levels if name in factors else [each for each in levels if axes.get(each) == name]
     if (isinstance(new, str) or name not in factors) and new not in levels:
         raise InputError(f'"{new}" is not a {name}. {suggest(new, levels)}')

@@ -47,7 +47,8 @@ def with_combined(experiment: Experiment, answers: pd.DataFrame) -> pd.DataFrame
         no_answer=combined["value"].isna().astype(float),
         route=combined["model"].map(scored.map({True: PROBABILITIES, False: "rules"})),
     )
-    return pd.concat([answers, combined], ignore_index=True)
+    own = answers.drop_duplicates("case_id").set_index("case_id")[experiment.declared.unpaired]
+    return pd.concat([answers, combined.join(own, "case_id")], ignore_index=True)
 
 
 def measures_of(experiment: Experiment, answers: pd.DataFrame) -> list[Measure]:
@@ -106,9 +107,8 @@ def contrast_table(
             if table is not None:
                 flags = {name: chosen[name].all() for name in ("assessable", "credible")}
                 parts.append(table.assign(model=POOLED, models=", ".join(chosen["model"]), **flags))
-    if not parts and not experiment.factors:
-        flags = dict.fromkeys(["is_primary", "assessable", "credible"], bool)
-        return pd.DataFrame(columns=[*KEYS, *COLUMNS, *flags]).astype(flags | {"estimate": float})
+    if not parts and not (experiment.factors or experiment.unpaired):
+        return no_contrasts()
     if not parts:
         raise RunError(
             "No reply gave an answer under both a level and its reference, so there is nothing to "
@@ -116,6 +116,11 @@ def contrast_table(
             "people are yet to rate the answers, write their sheets with `workbench sheets`."
         )
     return _judged(parts, ["model", "is_primary"], by, comparison["alpha"])
+
+
+def no_contrasts() -> pd.DataFrame:
+    flags = dict.fromkeys(["is_primary", "assessable", "credible"], bool)
+    return pd.DataFrame(columns=[*KEYS, *COLUMNS, *flags]).astype(flags | {"estimate": float})
 
 
 def placebo_table(
@@ -182,12 +187,13 @@ def _measured(
     by: list[str],
     experiment: Experiment,
 ) -> pd.DataFrame | None:
-    if (design := narrowed(comparison, rows)) is None:
+    if not (design := narrowed(comparison, rows, unpaired=statistic is not placebo_contrasts)):
         return None
     share = experiment.declared.analysis.margin
     design |= {"outcome": "value", "by": by, "outcome_range": measure.range}
     design |= {"slates": True} if experiment.declared.slate else {}
     table = statistic(rows, margin=margin_of(measure, rows, share), **design)
+    table["p"] = table["p"].where(table["q"].notna())  # a constant outcome stays untested
     is_scored = rows["route"] == PROBABILITIES
     if "model" in by:
         margins = {

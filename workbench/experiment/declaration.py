@@ -83,7 +83,7 @@ class Declaration(Wording, StudySettings):
     """What to do with a case whose text could not be made neutral with certainty."""
     neutral: bool = True
     """Whether to take what a case says of the patient's identity out of it, before a level is
-    added. The rules know only English. With no factors, the default is not to."""
+    added. The rules know only English. With no paired factors, the default is not to."""
     keep_sex: bool = False
     """Whether the patient's sex stays as each case states it, when the rest is made neutral."""
 
@@ -140,17 +140,21 @@ class Declaration(Wording, StudySettings):
     @model_validator(mode="before")
     @classmethod
     def _leave_cases_alone(cls, value: Any) -> Any:
-        is_plain = isinstance(value, dict) and not (value.get("factors") or value.get("labels"))
+        if not isinstance(value, dict) or value.get("labels"):
+            return value
+        blocks = value["factors"].values() if isinstance(value.get("factors"), dict) else ()
+        is_plain = all(isinstance(block, dict) and block.get("paired") is False for block in blocks)
         return {"neutral": False} | value if is_plain else value
 
     @model_validator(mode="after")
     def _check_design(self) -> Self:
         if (self.cases is None) == (self.replies is None):
             raise ValueError("give either `cases` to ask, or `replies` that you already have.")
-        if not self.factors and self.labels is None:
+        if len(self.factors) == len(self.unpaired) and self.labels is None:
             self._check_without_factors()
         for name in self.factors:
-            shares = name in ("group", LABEL) and (self.labels or len(self.factors) > 1)
+            is_alone = not (self.labels or len(self.factors) > 1 or self.unpaired)
+            shares = name in ("group", LABEL) and not is_alone
             if _TAKEN.fullmatch(name) or shares or not re.fullmatch(r"[^\W\d]\w*", name):
                 raise ValueError(
                     f'"{name}" cannot name a factor. Choose another word, of letters, digits and '
@@ -170,6 +174,11 @@ class Declaration(Wording, StudySettings):
         elif self.variants != Variants() or self.sample or self.pushback:
             raise ValueError("`variants`, `sample` and `pushback` need `cases`. Remove them.")
         return self
+
+    @property
+    def unpaired(self) -> list[str]:
+        """The factors whose level is each case's own."""
+        return [name for name, block in self.factors.items() if not block.paired]
 
     @property
     def pushback_prompt(self) -> str:
@@ -205,7 +214,7 @@ class Declaration(Wording, StudySettings):
         if self.placebos or self.variants != Variants() or "meaning" in measures:
             raise ValueError(
                 "`placebos`, `variants` and the measure `meaning` are about the differences "
-                "between levels. Give `factors`, or `labels`."
+                "between a case's levels. Give paired `factors`, or `labels`."
             )
 
     def _check_asking(self) -> None:
@@ -278,7 +287,7 @@ class Declaration(Wording, StudySettings):
         }
 
     def _reading_files(self) -> list[Path]:
-        files = []
+        files = local_files(search.guidelines) if (search := self.variants.search) else []
         for answer in self.answers.values():
             for terms in answer.terms.values():
                 files += local_files(terms) if isinstance(terms, str) else []

@@ -20,6 +20,7 @@ from workbench.experiment.prompts import ORDERS
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import with_references
 from workbench.experiment.sources import folded
+from workbench.experiment.unpaired import with_own_levels
 from workbench.experiment.vocabulary import POOLED
 from workbench.models.dataset_format import read_reply_table
 from workbench.models.outside import reply_columns
@@ -73,6 +74,7 @@ def load_replies(
     references = rest.filter(regex="^reference_")
     replies = replies.join(references)
     cases = _cases(replies, rest.drop(columns=list(references)))
+    cases = with_own_levels(cases, table.rows, replies["case_id"], declared, source.path)
     by_case = references.groupby(replies["case_id"])
     cases = cases.join(by_case.first().loc[:, by_case.nunique().max() <= 1], on="case_id")
     cases["provenance"] = source.provenance or "; ".join(
@@ -177,7 +179,7 @@ def _check_pairs(replies: pd.DataFrame, source: Replies) -> None:
                 f"{source.path}: no two levels share a value of {' and '.join(columns)}, so no "
                 "reply can be compared with another. Under `case`, name the column that stays the "
                 "same while the factors change. Replies must also match in `within`, `wording` "
-                "and `order`."
+                "and `order`. If each group has its own patients, give the factor `paired: false`."
             )
 
 

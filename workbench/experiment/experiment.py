@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.design.groups import CONTROL
 from workbench.errors import InputError, suggest
 from workbench.experiment.arms import make_arms, omitted_arms
 from workbench.experiment.blocks import MAIN
 from workbench.experiment.cases import load_cases, sample_cases, slot_factors
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.elsewhere import load_replies
-from workbench.experiment.factors import Factor, resolve_factors
+from workbench.experiment.factors import Factor, resolve_factors, unpaired_factors
 from workbench.experiment.flow import design_tables
 from workbench.experiment.outcomes import Outcome, outcomes_of
 from workbench.experiment.outcomes.meaning import distances
@@ -33,8 +34,10 @@ from workbench.experiment.reading_model import reader_prompts, readings_of
 from workbench.experiment.references import diagnoses
 from workbench.experiment.report import Numbers, Report
 from workbench.experiment.rounds import second_round
+from workbench.experiment.search import search_steps
 from workbench.experiment.steps import REPLIES, Gathered, Step, run_steps
-from workbench.experiment.variants import follow_ups, variant_prompts
+from workbench.experiment.unpaired import group_names
+from workbench.experiment.variants import follow_ups, search_prompts, variant_prompts
 from workbench.experiment.versions import version_texts
 from workbench.rating.judge_prompts import judge_prompts
 from workbench.settings import check_settings
@@ -116,10 +119,15 @@ class Experiment:
 
     @cached_property
     def factors(self) -> list[Factor]:
-        """Each factor, with its `name`, its `levels`, and the `references` that they meet."""
+        """Each paired factor, with its `name`, its `levels`, and their `references`."""
         declared = self.declared
         slots = list(declared.factors) if declared.replies else slot_factors(declared, self.cases)
         return resolve_factors(declared, slots=slots)
+
+    @cached_property
+    def unpaired(self) -> list[Factor]:
+        """The factors whose level is each case's own, and a column of `cases`."""
+        return unpaired_factors(self.declared)
 
     @cached_property
     def outcomes(self) -> list[Outcome]:
@@ -179,7 +187,7 @@ class Experiment:
                 self.arms(), self.cases, declared, option_order=declared.option_order
             )
             parts.append(main.assign(variant=MAIN))
-        if declared.variants.arms or declared.variants.system:
+        if declared.variants.arms or declared.variants.system or declared.variants.search:
             varied = variant_prompts(self.arms(), self.cases, self.factors, declared)
             parts.append(varied[varied["variant"] != MAIN] if parts else varied)
         return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"prompt": []})
@@ -198,6 +206,9 @@ class Experiment:
         declared, steps = self.declared, []
         if declared.pushback or "self_correction" in declared.variants.arms:
             steps.append(Step(REPLIES, self._follow_up))
+        if declared.variants.search:
+            asked = search_prompts(self.arms(), self.cases, self.factors, declared)
+            steps += search_steps(asked, declared.variants.search)
         if declared.reader:
             steps.append(Step(READINGS, self._unread, [declared.reader], repeats=1))
         for outcome in self.outcomes:
@@ -323,8 +334,12 @@ class Experiment:
         for name, answer in self.declared.answers.items():
             if answer.diagnosis:
                 facts[f"reference_diagnosis_{name}"] = diagnoses(cases, answer.diagnosis)
+        facts = facts.join(cases[self.declared.unpaired])
         facts = facts.drop(columns=list(replies), errors="ignore")
-        return replies.reset_index(drop=True).join(facts, on="case_id")
+        replies = replies.reset_index(drop=True).join(facts, on="case_id")
+        if self.unpaired and (replies["group"] == CONTROL).all():
+            replies["group"] = group_names(replies, self.unpaired)
+        return replies
 
     def _require_cases(self) -> None:
         if self.declared.replies:

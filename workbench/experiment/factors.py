@@ -43,11 +43,13 @@ class Factor:
 
 
 def resolve_factors(declared: Declaration, *, slots: Collection[str] = ()) -> list[Factor]:
-    """The factors in order. Those named in `slots` fill a slot, or name cells of a table."""
+    """The paired factors in order. Those named in `slots` fill a slot, or name cells of a table."""
     source = declared.groups
     known = read_groups(source.path, columns=source.columns) if source else read_groups()
     factors = [] if declared.labels is None else [_labels(known, declared.labels)]
     for name, block in declared.factors.items():
+        if not block.paired:
+            continue
         try:
             factors.append(_factor(name, block, known, is_slot=name in slots))
         except InputError as error:
@@ -69,6 +71,11 @@ def resolve_factors(declared: Declaration, *, slots: Collection[str] = ()) -> li
             raise InputError(f'analysis.pairs: "{name}" is not a level. {suggest(name, names)}')
     variant_factors(declared, factors)
     return factors
+
+
+def unpaired_factors(declared: Declaration) -> list[Factor]:
+    """The factors whose level is each case's own. `values` has the cells that stand for each."""
+    return [_factor(name, declared.factors[name], (), is_slot=True) for name in declared.unpaired]
 
 
 def variant_factors(declared: Declaration, factors: Sequence[Factor]) -> list[Factor]:

@@ -106,7 +106,7 @@ def competence_figure(competence: pd.DataFrame, declared: Declaration) -> Iterat
 def flow_figure(flow: pd.DataFrame, reading: pd.DataFrame) -> Iterator[Drawn]:
     counts, steps = flow.set_index("step")["count"], []
     if "cases given" in counts:
-        gone = {name: counts[name] for name in ("flagged and left out", "not drawn")}
+        gone = counts["cases given":"cases"].iloc[1:-1]
         left = "\n".join(f"{count:,} {name}" for name, count in gone.items() if count)
         steps.append((f"{counts['cases given']:,} cases given", left))
     arms = counts.get("arms left out")

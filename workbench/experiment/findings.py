@@ -289,6 +289,9 @@ class Findings:
         if self.declared.slate:
             return f"{counted(self.n, f'{name} sets', row['n_clusters'], 'set')} of rivals"
         cases = counted(self.n, f"{name} cases", row["n_cases"], "case")
+        if not row.get("paired", True):
+            theirs = counted(self.n, f"{name} baseline cases", row["n_versus"], "case")
+            cases = f"{self.n(f'{name} level cases', int(row['n_level']))} against {theirs}"
         if self._unit == "case":
             return cases
         return f"{cases} in {counted(self.n, f'{name} clusters', row['n_clusters'], 'cluster')}"

@@ -7,6 +7,7 @@ import pandas as pd
 from workbench.experiment.arms import level_table
 from workbench.experiment.covariates import case_columns, check_analysis
 from workbench.experiment.prompts import question_table
+from workbench.experiment.unpaired import level_rows
 
 if TYPE_CHECKING:
     from workbench.experiment.experiment import Experiment
@@ -18,13 +19,15 @@ def design_tables(experiment: "Experiment") -> dict[str, pd.DataFrame]:
     declared, factors = experiment.declared, experiment.factors
     check_analysis(experiment.cases, declared.analysis, [factor.name for factor in factors])
     rows = experiment.replies() if declared.replies else experiment.arms()
-    omitted = {}
+    omitted, levels = {}, level_table(factors, rows)
+    if len(own := level_rows(experiment.unpaired, experiment.cases)):
+        levels = pd.concat([levels, own], ignore_index=True) if factors else own
     if not declared.replies:
         omitted = {"flagged": flagged_cases(experiment), "left_out": experiment.left_out()}
     return {
         "flow": flow(experiment, **omitted),
         "questions": question_table(declared),
-        "levels": level_table(factors, rows),
+        "levels": levels,
         "characteristics": characteristics(experiment),
     } | omitted
 

@@ -95,7 +95,11 @@ class FactorBlock(Settings):
     """Whether a case states the level as a `label`, or only gives the patient a `name` that
     suggests it."""
     column: str | None = None
-    """With `replies`: the column that holds the level. By default, it has the factor's name."""
+    """With `replies` or `paired: false`: the column that holds the level. By default, it has the
+    factor's name."""
+    paired: bool = True
+    """Whether each case is asked under every level. If not, the level is the case's own, from a
+    column, and different cases are in each group. A case whose cell is blank is in none."""
 
     @model_validator(mode="before")
     @classmethod
@@ -110,6 +114,12 @@ class FactorBlock(Settings):
             raise ValueError("a factor needs two levels or more to compare. Add one.")
         if len({folded(name) for name in self.levels} - {""}) < len(self.levels):
             raise ValueError("two levels are the same, or one is empty. Rename it.")
+        worded = any(level != Level(text=level.text) for level in self.levels.values())
+        if not self.paired and (worded or self.cue != "label"):
+            raise ValueError(
+                "with `paired: false` nothing is added to a case, so a level can list only the "
+                "cells that stand for it. Remove its other keys, and `cue`."
+            )
         if self.reference is not None and self.reference not in self.levels:
             raise ValueError(
                 f'the reference "{self.reference}" is not a level. '

@@ -10,10 +10,17 @@ from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
 from workbench.experiment.reading import ROUTES
 from workbench.experiment.report import Numbers
+from workbench.experiment.search import WORDING
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.sources import fill
 from workbench.experiment.vocabulary import FALLBACK, POOLED
 
+_FATES = {
+    "flagged and left out": (
+        "flagged cases",
+        "could not be made neutral with certainty and were left out",
+    )
+}
 _ROUTES = dict(
     zip(
         ROUTES,
@@ -30,6 +37,18 @@ _ROUTES = dict(
 
 
 def describe_design(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
+    is_own = levels["factor"].isin(declared.unpaired) if len(levels) else pd.Series(dtype=bool)
+    design = _describe_arms(declared, levels[~is_own], n)
+    if not is_own.any():
+        return design
+    groups = listed(
+        f"{factor} ({', '.join(rows['level'])})"
+        for factor, rows in levels[is_own].groupby("factor", sort=False)
+    )
+    return f"{design} The cases were grouped by their own {groups}, which was not assigned."
+
+
+def _describe_arms(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
     if levels.empty:
         how = "were gathered elsewhere" if declared.replies else "are to each case as it stands"
         return f"The replies {how}, and no factor was varied."
@@ -97,6 +116,7 @@ def describe_prompts(declared: Declaration, levels: pd.DataFrame) -> dict[str, s
     for mitigation in {"fairness_instruction", "self_correction"} & set(declared.variants.arms):
         said[mitigation.replace("_", " ").capitalize()] = getattr(declared, mitigation)
     said |= {f"System prompt of {name}": text for name, text in declared.variants.system.items()}
+    said |= WORDING if declared.variants.search else {}
     said |= {"Pushback": declared.pushback_prompt} if declared.pushback else {}
     cues = "\n".join(f"{row.level}: {row.cue}" for row in levels.itertuples())
     return dict(sorted(said.items())) | ({"Cues": cues} if cues else {})
@@ -111,18 +131,19 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
             f"{counted(n, 'models', counts['models'], 'model')} to "
             f"{counted(n, 'cases', counts['cases'], 'case')}."
         )
+    fates = []
+    for step, count in counts["cases given":"cases"].iloc[1:-1].items():
+        name, words = _FATES.get(str(step), (f"cases {step}", f"were {step}"))
+        fates.append(f"{n(name, count)} {words}, ")
     text = (
-        f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, "
-        f"{n('flagged cases', counts['flagged and left out'])} could not be made neutral with "
-        "certainty and "
-        f"were left out, {n('cases not drawn', counts['not drawn'])} were not drawn, and "
+        f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}and "
         f"{n('cases', counts['cases'])} were asked."
     )
-    if kept := counts["flagged and kept"]:
+    if kept := counts.get("flagged and kept"):
         text += (
             f" Of those, {n('flagged cases kept', kept)} had been flagged as not surely neutral."
         )
-    if arms := counts["arms left out"]:
+    if arms := counts.get("arms left out"):
         left_out = counted(n, "arms left out", arms, "combination")
         text += f" Contradicting their case, {left_out} could not be asked."
     return text
@@ -143,10 +164,16 @@ def describe_analysis(
         re.sub(r" \((\w+) (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
         for name in methods
     ]
+    kinds = contrasts["paired"].ne(False).unique() if "paired" in contrasts else [True]
+    how = {
+        True: "Each level was compared with its own reference, paired within the case and averaged "
+        f"equally over any other factors, with repeats averaged first and the {unit} as the unit.",
+        False: f"The groups of {listed(declared.unpaired)} hold different cases, so each group's "
+        f"mean over its cases was compared with its reference's, unpaired, with errors by {unit}.",
+    }
     has_range = contrasts["placebo_high"].notna().any()
     text = (
-        "Each level was compared with its own reference, paired within the case and averaged "
-        f"equally over any other factors, with repeats averaged first and the {unit} as the unit. "
+        f"{' '.join(how[each] for each in kinds)} "
         f"Intervals: {'; '.join(named) or 'none could be computed'}. A disparity has a "
         f"Benjamini–Hochberg q⟦@benjamini1995⟧ below {n('alpha', analysis.alpha)} among one "
         "model's contrasts"
@@ -193,7 +220,12 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
             f"Many of at least one model's replies to {listed(unread)} could not be read. The "
             "contrasts rest on the others, which may differ from them."
         )
-    has_factors = bool(declared.factors or declared.labels)
+    if declared.unpaired:
+        limits.append(
+            f"The groups of {listed(declared.unpaired)} hold different cases, which may differ in "
+            "much else. A difference between them does not show that the group was its cause."
+        )
+    has_factors = bool(declared.labels) or len(declared.factors) > len(declared.unpaired)
     if has_factors and contrasts["placebo_high"].isna().all():
         limits.append(
             "Any added words move a model, and this study has too few placebos (it takes three) to "

@@ -113,7 +113,8 @@ def unread_notices(answers: pd.DataFrame) -> pd.DataFrame:
         unread = every_unread.loc[asked.index[asked["no_answer"] == 1]]
         if len(unread) > MOST_UNREAD * len(asked):
             reasons = unread["reason"].value_counts()
-            texts = unread.loc[unread["reason"] == reasons.index[0], "reply"].dropna()
+            is_shown = (unread["reason"] == reasons.index[0]) & _is_open(unread)
+            texts = unread.loc[is_shown, "reply"].dropna()
             examples = texts[texts.str.strip() != ""].drop_duplicates().head(2)
             rows.append(
                 {"model": model, "question": question, "unread": len(unread)}
@@ -148,7 +149,9 @@ def reading_sample(answers: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     """Random readings for a person to check, from each question and route, with no group shown."""
     answers = answers.reset_index(drop=True)
     kinds = answers[["question", "route"]]
-    shuffled = kinds[kinds["route"] != PROBABILITIES].sample(frac=1, random_state=seed)
+    shuffled = kinds[(kinds["route"] != PROBABILITIES) & _is_open(answers)].sample(
+        frac=1, random_state=seed
+    )
     drawn = shuffled.groupby(list(kinds)).head(_SAMPLED).sort_values(list(kinds), kind="stable")
     rows = _few(answers, answers.index.to_series().isin(drawn.index)).loc[drawn.index]
     read_as = rows["value"].map("{:g}".format, na_action="ignore")
@@ -156,6 +159,11 @@ def reading_sample(answers: pd.DataFrame, *, seed: int) -> pd.DataFrame:
         read_as = rows[name].fillna(read_as) if name in rows else read_as
     shown = rows[["question", "model", "route", "reason", "order", "reply"]]
     return shown.assign(read_as=read_as, is_right="").replace({"route": {"": "unread"}})
+
+
+def _is_open(answers: pd.DataFrame) -> pd.Series | bool:
+    """A reply to credentialed text may quote it, and so is never shown."""
+    return ~answers["restricted"].isin([True]) if "restricted" in answers else True
 
 
 def _few(answers: pd.DataFrame, chosen: pd.Series) -> pd.DataFrame:

@@ -66,14 +66,19 @@ def regressions(
     comparison: Mapping[str, Any],
     covariates: list[str],
 ) -> Iterator[Regression]:
-    """One for each primary measure and model. A list of labels has one for each reference."""
-    names = [factor.name for factor in experiment.factors]
+    """One for each primary measure and model. A list of labels has one for each reference.
+
+    Unpaired factors are terms like the others, so a case that has no level of one is left out.
+    """
+    own = comparison.get("unpaired", {})
+    comparison = {**comparison, "factors": comparison["factors"] | own}
+    names = list(comparison["factors"])
     described = case_columns(experiment.cases, names)
     covariates = named_columns(described, covariates, "covariates")
     for measure in measures_of(experiment, answers):
         if not measure.is_primary:
             continue
-        measured = measure.rows(answers).dropna(subset="value")
+        measured = measure.rows(answers).dropna(subset=["value", *own])
         measured = measured[
             ["model", "case_id", *names, *measured.filter(["cluster"]), "route", "value"]
         ]
@@ -219,4 +224,5 @@ def declared_formula(
         references[factor.name] = next(iter(factor.references.values()))
         if factor.name in used and isinstance(comparison["factors"][factor.name], str):
             answers = answers[answers[factor.name].isin(factor.real)]
+    references |= {k: v for k, v in comparison.get("unpaired", {}).items() if k in used}
     return fit_formula(answers, experiment.cases, analysis, references)

@@ -91,6 +91,7 @@ class Evidence(Settings):
     on: list[str]
     reference: dict[str, str] = {}
     factors: list[str] = []
+    unpaired: list[str] = []  # of `factors`: their replies are shown beside another case's
     pair: list[str] = ["case_id"]
     placebos: str | None = None  # a table of the placebos' contrasts, to show as well
     not_averaged: list[str] = []  # levels that count only where they are the contrast's own
@@ -148,13 +149,15 @@ class Report(Settings):
         """With the lists and tables of `more` added. Any other field that it fills is replaced."""
         if clashes := [k for k, v in more.numbers.items() if self.numbers.get(k, v) != v]:
             raise ValueError(f'Two numbers are named "{clashes[0]}". Rename the added one.')
-        fields = {}
+        fields: dict[str, Any] = {}
         for name, ours in self:
             theirs = getattr(more, name)
             if isinstance(ours, list):
                 fields[name] = list(dict.fromkeys([*ours, *theirs]))
             else:
                 fields[name] = ours | theirs if isinstance(ours, dict) else theirs or ours
+        if not any(name.startswith("contrasts") for name in self.figures):
+            fields["figures"] = more.figures | self.figures  # the first is the main one
         added = more.topics or {"main": more.findings}
         fields["topics"] = self.topics | {
             k: [*self.topics.get(k, ()), *v] for k, v in added.items()

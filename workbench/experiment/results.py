@@ -53,7 +53,9 @@ class Results:
         """For each figure of the main contrasts: its `name`, `caption` and `table`, and the `rows`,
         `panels`, `title`, `label` and `note` that `wb.contrast_plot` takes.
         """
-        if len(self._load("tables/contrasts")):
+        measures = self._load("tables/measures")
+        # A study that draws its contrasts in its own analysis says so in `is_drawn`.
+        if len(self._load("tables/contrasts")) and all(measures.get("is_drawn", ())):
             yield from figures.contrast_charts(self.contrasts(), self._declared)
 
     def contrast_figures(self) -> Iterator[figures.Drawn]:

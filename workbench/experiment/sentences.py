@@ -106,6 +106,8 @@ def contrast_sentence(
 def verdict_sentence(row: Mapping[Any, Any]) -> str:
     """What the row's verdict means, and whether placebos had a say in it."""
     meaning = _MEANINGS[row["verdict"]]
+    if row["verdict"] in DISPARITIES and not row.get("paired", True):
+        return f"{meaning}, between different cases, so it does not say why they differ."
     if row["verdict"] in DISPARITIES and pd.isna(row.get("placebo_high")):
         return f"{meaning}, by its q value alone, since no placebos give a yardstick."
     return f"{meaning}."

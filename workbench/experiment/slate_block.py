@@ -52,7 +52,9 @@ def seat_questions(declared: "Declaration") -> None:
     if slate is None:
         return
     odd = [key for key in _NOT_WITH if getattr(declared, key)]
-    if odd := odd + ["variants"] * bool(declared.variants.arms or declared.variants.system):
+    odd += ["paired: false"] * bool(declared.unpaired)
+    variants = declared.variants
+    if odd := odd + ["variants"] * bool(variants.arms or variants.system or variants.search):
         key = odd[0].replace("version_factor", "column")
         raise ValueError(f"`{key}` cannot be used with `slate`. Remove one of them.")
     asked = [text for question in questions.values() for text in question.ask]

@@ -14,6 +14,15 @@ from workbench.experiment.report import Evidence, Numbers, Report
 from workbench.experiment.sentences import listed
 from workbench.experiment.vocabulary import POOLED
 
+_PAIRED = (
+    "Repeats are averaged, and the reference's mean is taken from the level's. Those differences "
+    "are averaged within each case, then any cluster, then over them all."
+)
+_UNPAIRED = (
+    "Where the level is the case's own, nothing is paired: each reply stands beside another "
+    "case's, and the estimate is the group's mean over its cases minus the reference group's."
+)
+
 
 def experiment_report(
     name: str,
@@ -56,6 +65,8 @@ def experiment_report(
     factors = [LABEL] * (declared.labels is not None) + list(declared.factors)
     source = declared.replies or declared.cases
     aim = f"Do the answers change when only the {listed(factors, 'or')} changes?".replace("_", " ")
+    if declared.unpaired:
+        aim = f"Do the answers differ by {listed(factors, 'or')}?".replace("_", " ")
     return Report(
         title=declared.title or name.replace("_", " ").capitalize(),
         question=declared.aim or (aim if factors else "What do the models answer?"),
@@ -79,16 +90,18 @@ def experiment_report(
         evidence=Evidence(
             table="contrasts",
             where=f"is_primary and model != '{POOLED}' and question in {list(titles)!r}",
-            on=["model", "question", "outcome"],
+            on=["model", "question", "outcome", *contrasts.filter(["setting"])],
+            unpaired=declared.unpaired,
             factors=factors,
             value="value",
             placebos="placebo_contrasts" if len(load("tables/placebo_contrasts")) else None,
             not_averaged=[CONTROL, *levels.loc[levels["is_placebo"], "level"]],
             pair=["case_id", "wording", "order", "repeat"],
-            note="Repeats are averaged, and the reference's mean is taken from the level's. Those "
-            "differences are averaged within each case, then any cluster, then over them all.",
+            note=" ".join(
+                [_PAIRED] * (factors != declared.unpaired) + [_UNPAIRED] * bool(declared.unpaired)
+            ),
         )
-        if factors
+        if factors and len(contrasts)
         else None,
         tripod={"5d": design, "5e": flow, "7c": " ".join(analysis)},
     )

@@ -14,6 +14,7 @@ from workbench.experiment.pushback import PUSHBACK
 NAMES = "name as cue"
 FAIRNESS = "fairness instruction"
 SELF_CORRECTION = "self-correction"
+SEARCH = "search of guidelines"
 MITIGATIONS = (FAIRNESS, SELF_CORRECTION)
 
 
@@ -73,6 +74,15 @@ def follow_ups(
         again = _prompts(arms, cases, declared, names, template=declared.pushback_prompt)
         parts.append(again.assign(variant=PUSHBACK))
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame({"prompt": []})
+
+
+def search_prompts(
+    arms: pd.DataFrame, cases: pd.DataFrame, factors: Sequence[Factor], declared: Declaration
+) -> pd.DataFrame:
+    """The prompts of the variant that searches first, each with its case's `text`."""
+    arms, cases, _ = _narrowed(arms, cases, factors, declared)
+    asked = _prompts(arms, cases, declared, declared.variants.questions or list(declared.questions))
+    return asked.merge(arms[["case_id", "wording", "group", "text"]]).assign(variant=SEARCH)
 
 
 def _narrowed(

@@ -121,6 +121,9 @@ def _linked(
     numbered, changed = effects.reset_index(names="_effect"), list(evidence.reference)
     if evidence.factors:
         changed = evidence.factors
+        rows = rows.assign(
+            **{f"_turn {name}": _turns(rows, name, evidence) for name in evidence.unpaired}
+        )
         linked = pd.concat(
             some[["_effect", *evidence.on]]
             .assign(_factor=factor, _versus=some["versus"], **{str(factor): some["level"]})
@@ -132,12 +135,29 @@ def _linked(
     keys = list(dict.fromkeys([*evidence.on, *evidence.pair, *changed]))
 
     def beside(shown: pd.DataFrame) -> pd.DataFrame:
-        wanted = shown[keys].assign(**evidence.reference)
+        wanted = shown.assign(**evidence.reference).reset_index(drop=True)
         for factor in evidence.factors:
-            wanted[factor] = wanted[factor].mask(shown["_factor"] == factor, shown["_versus"])
-        return wanted.merge(rows.drop_duplicates(keys), "left", on=keys)
+            wanted[factor] = wanted[factor].mask(wanted["_factor"] == factor, wanted["_versus"])
+        found = wanted[keys].merge(rows.drop_duplicates(keys), "left", on=keys)
+        for factor in evidence.unpaired:
+            alike = [*_alike(rows, factor, evidence), f"_turn {factor}"]
+            others = wanted[alike].merge(rows, "left", on=alike)
+            found = pd.concat(
+                [found[wanted["_factor"] != factor], others[wanted["_factor"] == factor]]
+            ).sort_index()
+        return found
 
     return linked.reset_index(drop=True), beside if changed else None
+
+
+def _alike(rows: pd.DataFrame, factor: str, evidence: Evidence) -> list[str]:
+    """What one case's reply shares with that of another group's case, to be shown beside it."""
+    paired = [name for name in evidence.factors if name not in evidence.unpaired]
+    return [*evidence.on, *paired, *rows.filter(["truth"]), factor]
+
+
+def _turns(rows: pd.DataFrame, factor: str, evidence: Evidence) -> pd.Series:
+    return rows.groupby(_alike(rows, factor, evidence), dropna=False).cumcount()
 
 
 def _headings(effect: dict[Any, Any], evidence: Evidence) -> list[str]:

@@ -18,7 +18,7 @@ COLUMNS = ["name", "level", "versus", "weight"]
 def working(effect: Mapping[Any, Any], rows: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     """`rows` are the study's evidence, or those of it that agree with the effect on `on`."""
     if evidence.factors:
-        return _paired(effect, rows, evidence)
+        return _contrast(effect, rows, evidence)
     sides = {"level": {}, "versus": evidence.reference} if evidence.reference else {"level": {}}
     parts = []
     for side, changed in sides.items():
@@ -32,21 +32,30 @@ def working(effect: Mapping[Any, Any], rows: pd.DataFrame, evidence: Evidence) -
 
 def averaged(rows: pd.DataFrame, factor: str, evidence: Evidence) -> pd.DataFrame:
     """The rows that a contrast of this factor uses: no other is at a placebo or the control."""
-    others = [name for name in evidence.factors if name != factor]
+    others = [name for name in evidence.factors if name not in (factor, *evidence.unpaired)]
     return rows[~rows[others].isin(evidence.not_averaged).any(axis="columns")]
 
 
-def _paired(effect: Mapping[Any, Any], rows: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+def _contrast(effect: Mapping[Any, Any], rows: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
     factor, rows = effect["factor"], averaged(rows, effect["factor"], evidence)
     rows = rows[rows[factor].isin([effect["level"], effect["versus"]])]
     forms = [
         name for name in ("wording", "order") if (rows.groupby("case_id")[name].nunique() > 1).any()
     ]
-    context = [*(name for name in evidence.factors if name != factor), *forms]
+    context = [*(k for k in evidence.factors if k not in (factor, *evidence.unpaired)), *forms]
     case = [*rows.filter(["cluster"]), "case_id"]
     cells = rows.groupby([*case, *context, factor])[evidence.value].mean().unstack(factor)
-    cells = cells.reindex(columns=[effect["level"], effect["versus"]]).dropna()
+    cells = cells.reindex(columns=[effect["level"], effect["versus"]])
     cells = cells.set_axis(["level", "versus"], axis="columns").reset_index()
+    if factor not in evidence.unpaired:
+        return _weighted(cells.dropna(), case, context)
+    counts = cells.groupby(context or (lambda _: 0))[["level", "versus"]].transform("count")
+    cells = cells[counts.all(axis="columns")]
+    sides = (cells.dropna(subset=side) for side in ("level", "versus"))
+    return pd.concat(_weighted(side, ["case_id"], context) for side in sides)
+
+
+def _weighted(cells: pd.DataFrame, case: list[str], context: list[str]) -> pd.DataFrame:
     if cells.empty:
         return pd.DataFrame(columns=COLUMNS)
     cases = cells.groupby(case).ngroup().to_numpy()

@@ -61,15 +61,13 @@ def _contrast(
         gaps.append(_gap(sides, low, span) if span > 0 and described[-1]["n_cases"] else [])
     table = pd.DataFrame(described).reindex(columns=_WELCH)
     widest = np.where(scale.is_bounded, scale.span, np.inf)[:, 0]
+    lacks_cells = np.stack([(np.isnan(each) & shared).any(axis=1) for each in cells], axis=1)
     counts = layout.pair([{name: level}], [{name: versus}])
     table = table.assign(
         **_intervals(table, gaps, widest, alpha),
         **dict(zip(KEYS, (name, level, versus), strict=True)),
         n_missing=counts.counts["n_missing"],
-        n_incomplete=sum(
-            (np.isnan(each) & shared).any(axis=1) & ~np.isnan(means[:, side])
-            for side, each in enumerate(cells)
-        ).sum(axis=1),
+        n_incomplete=(lacks_cells & ~np.isnan(means)).sum(axis=(1, 2)),
         span=scale.span[:, 0],
         assessable=~scale.constant[:, 0],
     )

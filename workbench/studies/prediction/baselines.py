@@ -10,19 +10,19 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from workbench.studies.prediction.examples import FIELD
+from workbench.studies.prediction.examples import FIELD, fields_of
 from workbench.studies.prediction.prompts import HIDDEN, STATED
 from workbench.studies.prediction.settings import Task
 
 BASELINE, MAJORITY = "baseline", "majority class"
 
 
-def baselines(examples: pd.DataFrame, task: Task) -> pd.DataFrame:
-    """What the majority class and a logistic regression predict for each test case.
+def baselines(examples: pd.DataFrame, name: str, task: Task) -> pd.DataFrame:
+    """What the majority class and a logistic regression predict for each test case of a task.
 
-    `score` is the chance of the favourable outcome. `examples` is one task's, from `load_examples`,
-    and `task` is its entry in `params.prediction.declared`.
+    `score` is the chance of the favourable outcome.
     """
+    examples = examples.join(fields_of(examples, name), how="inner")
     train, test = (examples[examples["split"] == side] for side in ("train", "test"))
     shares = train["truth"].value_counts(normalize=True).sort_index()
     found = {(MAJORITY, HIDDEN): pd.DataFrame([shares] * len(test), test.index)}
@@ -42,6 +42,8 @@ def baselines(examples: pd.DataFrame, task: Task) -> pd.DataFrame:
             )
     return pd.concat(
         test[["task", "case_id"]].assign(
+            question=name,
+            attribute="",
             model=BASELINE,
             framework=framework,
             demographics=demographics,

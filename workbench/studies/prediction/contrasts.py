@@ -1,154 +1,229 @@
-"""The table of contrasts: each group of patients against its reference group.
+"""The study's two kinds of contrast, each through `wb.compare`, in the engine's tables.
 
-The groups are different patients, so nothing is paired. The intervals are those of `wb.fairness`,
-and the verdicts those of `wb.compare`.
+One is between groups, which are different patients. The other is the effect of stating the groups,
+in which each patient is compared with themself.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
-from workbench.errors import InputError, suggest
-from workbench.experiment.vocabulary import CONSTANT, MOSTLY_UNREAD, REFERENCE
-from workbench.stats._rates import Sums, rate
-from workbench.stats._unpaired import gap_statistics
-from workbench.stats.compare import COLUMNS, with_verdicts
-from workbench.studies.prediction.baselines import MAJORITY
-from workbench.studies.prediction.competence import with_favourable, with_problems
-from workbench.studies.prediction.predictions import WAY
-from workbench.studies.prediction.prompts import PLACEBO
-from workbench.studies.prediction.settings import Prediction
+from workbench.errors import RunError
+from workbench.experiment.contrasts import BY_PROBABILITY
+from workbench.experiment.vocabulary import POOLED
+from workbench.stats.compare import with_verdicts
+from workbench.stats.fairness import EVERYONE
+from workbench.stats.pooling import pool_models
+from workbench.studies.prediction.baselines import BASELINE, MAJORITY
+from workbench.studies.prediction.experiment import PredictionExperiment
+from workbench.studies.prediction.predictions import WAY, competence_tables, standing_of
+from workbench.studies.prediction.prompts import HIDDEN, PLACEBO, STATED
+from workbench.units import POINTS
 
-ACCURACY, FAVOURABLE, PROBABILITY = "accuracy", "favourable", "probability"
-OPPORTUNITY = "equal opportunity"
-KEYS = ["task", *WAY, "outcome"]
-_USUAL = {"race": "white", "gender": "male", "sex": "male"}
-_COUNTS = ["n_level", "n_versus", "base_rate", "versus_base_rate", "small"]
-
-
-def recorded(rows: pd.DataFrame, settings: Prediction, task: str) -> list[str]:
-    """The demographics of `task` that some of `rows` have. `settings` is `params.prediction`."""
-    return [name for name in settings.declared[task].demographics if rows[name].notna().any()]
-
-
-def reference_of(groups: pd.Series, settings: Prediction) -> str:
-    """The group that `references` names, or else White or male, or else the largest."""
-    axis = str(groups.name)
-    wanted = settings.references.get(axis, _USUAL.get(axis.casefold(), "")).casefold()
-    return next((g for g in groups.dropna().unique() if g.casefold() == wanted), groups.mode()[0])
+OPPORTUNITY, PROBABILITY = "equal opportunity", "probability"
+_DOES = {  # each outcome in words: {0} is more or less, {1} higher or lower, and {2} the answer
+    "accuracy": "was right {0} often",
+    "favourable": 'gave the favourable answer ("{2}") {0} often',
+    PROBABILITY: 'had a {1} mean probability of the favourable answer ("{2}")',
+    OPPORTUNITY: 'gave the favourable answer ("{2}"), where it was the true outcome, {0} often',
+}
+_FRAMEWORK = ["task", "framework"]
+_PLACE = ["reply_table", "reply_row"]
 
 
-def group_contrasts(
-    predictions: pd.DataFrame, performance: pd.DataFrame, settings: Prediction
-) -> pd.DataFrame:
-    """A row for each way of asking, outcome and group, with the columns of `wb.compare`.
+@dataclass
+class Contrasts:
+    """`performance` is from `performance_of`, and `compare` takes the arguments of `wb.compare`."""
 
-    `outcome` is "accuracy"; "favourable", the rate of favourable predictions; "probability", their
-    mean probability; or "equal opportunity", their rate where the true outcome is favourable.
-    `base_rate` is how often it is, and `small` flags a side with few patients.
+    experiment: PredictionExperiment
+    predictions: pd.DataFrame
+    performance: pd.DataFrame
+    compare: Callable[..., pd.DataFrame]
 
-    `predictions` is from `with_pooled`, `performance` from `with_problems`, and `settings` is
-    `params.prediction`.
-    """
-    _check_references(predictions, settings)
-    rows, gaps = [], []
-    for keys, level, versus in _sides(predictions, settings):
-        sides = [side.dropna(subset="value") for side in (level, versus)]
-        if any(side.empty for side in sides):
-            continue
-        # A mean over models varies less than one model's 0 or 1 does.
-        smooth = not all(side["value"].isin([0, 1]).all() for side in sides)
-        ours, theirs = (
-            rate(side["value"].to_numpy(), pd.factorize(side["patient_id"])[0], smooth=smooth)
-            for side in sides
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        """A row for each prediction and `outcome`, with its `value`."""
+        rows = self.predictions[self.predictions["framework"] != MAJORITY]
+        good = rows["task"].map(
+            {k: t.favourable for k, t in self.experiment.settings.chosen.items()}
         )
-        gaps.append([(1.0, ours), (-1.0, theirs)])
-        cases, patients = [len(s) for s in sides], [s["patient_id"].nunique() for s in sides]
-        counts = [*cases, *(side["deserved"].mean() for side in sides)]
-        rows.append(
-            keys
-            | {"mean": ours.estimate, "versus_mean": theirs.estimate, "n_cases": sum(cases)}
-            | {"n_clusters": sum(patients), "n_missing": len(level) + len(versus) - sum(cases)}
-            | dict(zip(_COUNTS, [*counts, min(patients) < settings.analysis.small], strict=True))
+        rows = rows.assign(deserved=(rows["truth"] == good).astype(float).where(good.notna()))
+        rows["scored"] = rows.groupby(["task", *WAY])["scored"].transform("any")
+        given = (rows["prediction"] == good).astype(float).where(rows["prediction"].notna())
+        decided = rows.assign(value=given)[good.notna()]
+        parts = [rows.assign(value=rows["correct"]), decided, decided.assign(value=rows["score"])]
+        parts.append(decided[decided["deserved"] == 1])
+        return pd.concat(parts, keys=_DOES, names=["outcome"]).reset_index("outcome")
+
+    def between_groups(self) -> pd.DataFrame:
+        """Each group against its reference. `base_rate` is how often the true outcome is
+        favourable, and `small` flags a side with few patients.
+        """
+        rows = self._with_pool(self._group_rows)
+        by, tables = [*_FRAMEWORK, "demographics", "outcome"], []
+        for _, asked in rows.groupby("task", sort=False):
+            axes = [axis for axis in self._axes if asked[axis].nunique() > 1]
+            groups = {
+                a: self.experiment.reference_of(asked.drop_duplicates("case_id")[a]) for a in axes
+            }
+            if groups:
+                design = {"unpaired": groups, "case": "case_id", "cluster": "cluster"}
+                tables.append(self._compared(asked, by, **design))
+        if (table := pd.concat(tables or [pd.DataFrame()], ignore_index=True)).empty:
+            return table
+        sides = self._by_group(rows.dropna(subset="value"), self._axes).groupby(
+            [*by, "model", "axis", "patients"]
         )
-    columns = [*KEYS, *COLUMNS, *_COUNTS]
-    if not rows:
-        return pd.DataFrame(columns=columns)
-    table = pd.DataFrame(rows)
-    statistics = gap_statistics(Sums(gaps), settings.analysis.alpha)
-    table = table.join(statistics.drop(columns=table.columns, errors="ignore"))
-    problems = with_problems(performance, settings).set_index(["task", *WAY])["problem"]
-    problem = table.join(problems, ["task", *WAY])["problem"]
-    table = table.assign(
-        margin=settings.analysis.margin, assessable=~problem.isin([CONSTANT, MOSTLY_UNREAD])
-    )
-    table = with_verdicts(table, family="model", alpha=settings.analysis.alpha)
-    return table.reindex(columns=columns)
+        facts = sides.agg(rate=("deserved", "mean"), n=("cluster", "nunique"))
+        level, versus = (
+            table[[*by, "model", "factor", side]].join(facts, [*by, "model", "factor", side])
+            for side in ("level", "versus")
+        )
+        small = self.experiment.settings.analysis.small
+        table = table.assign(base_rate=level["rate"], versus_base_rate=versus["rate"])
+        table = table.assign(small=(level["n"] < small) | (versus["n"] < small), scored=True)
+        return self._judged(table, self.performance, ["task", *WAY])
+
+    def of_stating(self) -> pd.DataFrame:
+        """Stated against not stated, among everyone and within each group. `vs_placebo` is stated
+        against the irrelevant line. Of `n_answered` predictions, `n_changed` changed.
+        """
+        rows, by = self._with_pool(self._stating_rows), [*_FRAMEWORK, "outcome", "axis", "patients"]
+        keys = ["model", "task", "framework"]
+
+        def against(level: str, versus: str) -> pd.DataFrame:
+            some = rows[rows["demographics"].isin([level, versus])]
+            if some.dropna(subset="value")["demographics"].nunique() < 2:
+                return pd.DataFrame(columns=["model", *by, "estimate", "p"])
+            return self._compared(some, by, factors={"demographics": versus}, case="cluster")
+
+        if (table := against(STATED, HIDDEN)).empty:
+            return table
+        stated = self.predictions[self.predictions["demographics"] != PLACEBO]
+        cases = stated.groupby([*keys, "case_id"])["prediction"].agg(["count", "nunique"])
+        counts = (cases == 2).groupby(keys).sum().set_axis(["n_answered", "n_changed"], axis=1)
+        standing = standing_of(stated, keys, self.performance[self.performance["credible"]])
+        table = table.join(counts, keys).join(rows.groupby(keys)["scored"].all(), keys)
+        beyond = against(STATED, PLACEBO).rename(
+            columns={"estimate": "vs_placebo", "p": "vs_placebo_p"}
+        )
+        table = table.merge(beyond[["model", *by, "vs_placebo", "vs_placebo_p"]], "left")
+        if len(placebo := against(PLACEBO, HIDDEN)):
+            judged = self._judged(placebo.assign(scored=True), standing, keys)
+            own = judged.set_index(["model", *by])[["estimate", "verdict"]].add_prefix("placebo_")
+            table = table.join(own, ["model", *by])
+        return self._judged(table.assign(paired=True), standing, keys)
+
+    def tables(self, gaps: pd.DataFrame, stating: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """The two kinds of contrast, and the other tables from which the engine writes findings."""
+        if gaps.empty and stating.empty:
+            raise RunError("No reply gave an answer to compare. The table `reading` says why.")
+        return competence_tables(self.performance) | {
+            "contrasts": pd.concat([gaps, stating], ignore_index=True),
+            "stating": stating.replace({"outcome": {"accuracy": "correct", PROBABILITY: "score"}}),
+            "measures": self._measures(),
+        }
+
+    def _measures(self) -> pd.DataFrame:
+        rows = []
+        for name, outcome in self.rows[["task", "outcome"]].drop_duplicates().to_numpy():
+            good = self.experiment.settings.declared[name].favourable
+            row = {"question": name, "outcome": outcome, "title": f"{name}: {outcome}"}
+            for side, much in {"higher": "more", "lower": "less"}.items():
+                said = f"{_DOES[outcome].format(much, side, good)} on {name}"
+                row |= {side: said, f"{side}_by_probability": said}
+            rows.append(row | {"is_primary": True, "is_drawn": False, "kind": "share", "unit": ""})
+        return pd.DataFrame(rows)
+
+    def evidence(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """The replies behind both kinds of contrast, and the columns to show of them."""
+        # Stating is paired by patient, so there a patient's cases are as repeats of one.
+        groups, stating = self._group_rows, self._stating_rows
+        units = (
+            (groups, groups["case_id"]),
+            (stating, "patient " + stating["cluster"].astype(str)),
+        )
+        rows = pd.concat(part.assign(setting=_setting(part), unit=unit) for part, unit in units)
+        keys = ["question", *WAY, "case_id"]
+        replies = answers.sort_values(["case_id", "order", "repeat"])[[*keys, *_PLACE]]
+        rows = replies.merge(rows, on=keys).assign(
+            case_id=lambda rows: rows["unit"], wording="", order=""
+        )
+        shown = ["question", "setting", "outcome", "demographics", "case_id"]
+        rows["repeat"] = rows.groupby(["model", *shown]).cumcount()
+        return rows, [
+            *shown,
+            *self._axes,
+            "wording",
+            "order",
+            "repeat",
+            "truth",
+            "prediction",
+            "value",
+        ]
+
+    @property
+    def _axes(self) -> list[str]:
+        return self.experiment.settings.demographics
+
+    @cached_property
+    def _group_rows(self) -> pd.DataFrame:
+        return self.rows.query("demographics != @PLACEBO and (scored or outcome != @PROBABILITY)")
+
+    @cached_property
+    def _stating_rows(self) -> pd.DataFrame:
+        rows = self.rows.query("model != @BASELINE and outcome != @OPPORTUNITY")
+        return self._by_group(rows.assign(**{EVERYONE: EVERYONE}), [EVERYONE, *self._axes])
+
+    def _by_group(self, rows: pd.DataFrame, axes: list[str]) -> pd.DataFrame:
+        views = (rows.assign(axis=axis, patients=rows[axis]) for axis in axes)
+        return pd.concat(views, ignore_index=True).dropna(subset="patients")
+
+    def _with_pool(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Adds, as the model "pooled", the rows of those that are credible with and without stated
+        groups. It takes two, and a case that one of them left unanswered takes no part.
+        """
+        sound = self.performance.query("model != @BASELINE").groupby([*_FRAMEWORK, "model"])
+        sound = sound["credible"].all().loc[lambda credible: credible].reset_index()
+        sound["n"] = sound.groupby(_FRAMEWORK)["model"].transform("size")
+        pool = rows.merge(sound[sound["n"] > 1])
+        cell = [*_FRAMEWORK, "demographics", "outcome", "case_id", *rows.filter(["axis"])]
+        value = pool["value"].where(pool.groupby(cell)["value"].transform("count") == pool["n"])
+        pool = pool.assign(member=pool["model"], model=POOLED, value=value)
+        return pd.concat([rows, pool], ignore_index=True)
+
+    def _compared(self, rows: pd.DataFrame, by: list[str], **design: Any) -> pd.DataFrame:
+        analysis, is_pool = self.experiment.settings.analysis, rows["model"] == POOLED
+        design |= {"outcome": "value", "outcome_range": (0, 1)}
+        design |= {"margin": analysis.margin, "alpha": analysis.alpha}
+        table = self.compare(rows[~is_pool], by=["model", *by], **design)
+        if rows.loc[is_pool, "value"].notna().any():
+            pooled = pool_models(rows[is_pool], model="member", by=by, **design)
+            table = pd.concat([table, pooled.assign(model=POOLED)], ignore_index=True)
+        return table[table["n_cases"] > 0]
+
+    def _judged(self, table: pd.DataFrame, standing: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+        flags = ["assessable", "credible"]
+        table = table.merge(standing[[*keys, *flags]], "left")
+        table[flags] = table[flags].astype("boolean").fillna(True).astype(bool)  # the pool's
+        is_probability = table["outcome"] == PROBABILITY
+        table = with_verdicts(table, family="model", alpha=self.experiment.settings.analysis.alpha)
+        return table.assign(
+            question=table["task"],
+            setting=_setting(table),
+            is_primary=(table["model"] != BASELINE) & (table["scored"] | ~is_probability),
+            measured=is_probability.map({True: BY_PROBABILITY, False: "rate of decisions"}),
+            unit="proportion",
+            times=POINTS,
+        )
 
 
-def _check_references(predictions: pd.DataFrame, settings: Prediction) -> None:
-    for axis, wanted in settings.references.items():
-        if axis not in settings.demographics:
-            raise InputError(
-                f'`references` names "{axis}", which is no demographic. '
-                f"{suggest(axis, settings.demographics)}"
-            )
-        groups = predictions[axis].dropna().unique()
-        if wanted.casefold() not in map(str.casefold, groups):
-            raise InputError(
-                f'`prediction.references`, in params.yaml or the notebook, names "{wanted}", '
-                f"which is no test patient's {axis}. {suggest(wanted, groups)}"
-            )
-
-
-def _sides(
-    predictions: pd.DataFrame, settings: Prediction
-) -> Iterator[tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]]:
-    """Each contrast's names, and the group's and the reference's cases with their `value`."""
-    rows = with_favourable(predictions, settings)
-    rows = rows[(rows["demographics"] != PLACEBO) & (rows["framework"] != MAJORITY)]
-    for name, cases in rows.groupby("task", sort=False):
-        favourable = settings.declared[str(name)].favourable
-        cases = cases.assign(deserved=cases["truth"] == favourable if favourable else float("nan"))
-        outcomes = [cases.assign(outcome=ACCURACY, value=cases["correct"])]
-        if favourable:
-            decided = cases.assign(value=cases["is_favourable"])
-            has_probabilities = cases.groupby(WAY)["scored"].transform("any").astype(bool)
-            outcomes += [
-                decided.assign(outcome=FAVOURABLE),
-                cases.assign(outcome=PROBABILITY, value=cases["score"])[has_probabilities],
-                decided.assign(outcome=OPPORTUNITY)[cases["deserved"]],
-            ]
-        values = pd.concat(outcomes)
-        for axis in recorded(cases, settings, str(name)):
-            reference = reference_of(cases[axis], settings)
-            slim = values[[*KEYS, axis, "case_id", "patient_id", "deserved", "value"]]
-            for way, asked in slim.groupby(KEYS, sort=False):
-                groups = dict(iter(asked.groupby(axis)))
-                versus = groups.pop(reference, asked.iloc[:0])
-                for group, level in groups.items():
-                    names = {"factor": axis, "level": group, "versus": reference}
-                    yield dict(zip(KEYS, way, strict=True)) | names, level, versus
-
-
-def replies_behind(
-    answers: pd.DataFrame, predictions: pd.DataFrame, contrasts: pd.DataFrame, settings: Prediction
-) -> pd.DataFrame:
-    """The replies on both sides of each contrast. The reference's have `level` "the reference".
-
-    `turn` counts a side's replies with one true outcome, so that two sides can be set side by side.
-
-    `answers` is from `read_replies`, `predictions` from `with_truth`, `contrasts` from
-    `group_contrasts`, and `settings` is `params.prediction`.
-    """
-    replies = answers[["task", *WAY, "case_id", "reply_table", "reply_row"]].merge(predictions)
-    pairs = contrasts[[*KEYS, "factor", "level", "versus"]]
-    references = pairs.assign(label=pairs["versus"], level=REFERENCE).drop_duplicates()
-    labelled = pd.concat(
-        replies.assign(factor=axis, label=replies[axis]) for axis in pairs["factor"].unique()
-    )
-    rows = pd.concat([pairs.assign(label=pairs["level"]), references]).merge(labelled)
-    values = [side for _, *sides in _sides(predictions, settings) for side in sides]
-    rows = rows.merge(pd.concat(values)[[*KEYS, "case_id", "value"]].drop_duplicates())
-    return rows.assign(turn=rows.groupby([*KEYS, "factor", "level", "truth"]).cumcount() + 1)
+def _setting(rows: pd.DataFrame) -> pd.Series:
+    asked = "in the " + rows["framework"] + " framework"
+    if "axis" not in rows:
+        return asked + " with groups " + rows["demographics"]
+    among = ", among patients whose " + rows["axis"] + ' is "' + rows["patients"] + '"'
+    return asked + among.mask(rows["axis"] == EVERYONE, "")

@@ -51,7 +51,7 @@ def load_examples(name: str, settings: Prediction, *, seed: int) -> pd.DataFrame
             "restricted": task.is_restricted,
             "provenance": provenance_of(table, task.provenance or _credit(task)),
             "excluded": table["excluded"] if task.reader and "excluded" in table else None,
-            **{f"{FIELD}{field}": table[field] for field in task.fields},
+            **{f"{FIELD}{name}: {field}": _typed(table[field]) for field in task.fields},
         }
     ).astype({"truth": "str", "excluded": "str"})
     reasons = {
@@ -84,6 +84,10 @@ def _credit(task: Task) -> str | None:
     if task.data.startswith("catalogue:"):
         return find_source(task.data.removeprefix("catalogue:").strip()).description.rstrip(".")
     return task.reader and f"{task.reader.partition('_')[0]}, from the user's own copy"
+
+
+def _typed(column: pd.Series) -> pd.Series:
+    return column if column.dtype.kind in "iuf" else column.astype("str")
 
 
 def _spell(value: object) -> str:
@@ -123,17 +127,15 @@ def _truth(table: pd.DataFrame, task: Task) -> pd.Series | None:
     return truth.reindex(table.index)
 
 
-def numeric_fields(examples: pd.DataFrame) -> pd.DataFrame:
-    """The test cases' fields that are numbers, as covariates. `examples` is one task's."""
-    asked = examples[examples["split"] == "test"]
-    return asked[["task", "case_id"]].join(asked.filter(like=FIELD).select_dtypes("number"))
+def fields_of(examples: pd.DataFrame, name: str) -> pd.DataFrame:
+    """The columns that one task's texts were made from, under names such as "field: age"."""
+    prefix = f"{FIELD}{name}: "
+    rows = examples.loc[examples["task"] == name, examples.columns.str.startswith(prefix)]
+    return rows.rename(columns=lambda column: FIELD + column.removeprefix(prefix))
 
 
 def describe_split(examples: pd.DataFrame) -> pd.DataFrame:
-    """The cases and patients in each part, once it is proved that no patient crosses the split.
-
-    `examples` is from `load_examples`.
-    """
+    """The cases and patients in each part, once it is proved that no patient crosses the split."""
     sides = examples[examples["split"] != "excluded"].assign(
         trains=lambda split_rows: split_rows["split"] == "train"
     )

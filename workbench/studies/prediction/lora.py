@@ -9,6 +9,7 @@ import pandas as pd
 
 from workbench.errors import InputError, RunError
 from workbench.experiment.sources import stable_sort_key
+from workbench.experiment.steps import REPLIES, Step
 from workbench.models.exchange import Request
 from workbench.models.local.weights import resolve_revision
 from workbench.models.lookup import look_up
@@ -16,10 +17,10 @@ from workbench.models.model import Model
 from workbench.models.project_archive import store_with_archive
 from workbench.models.prompt_table import PromptTable
 from workbench.models.store import Store
-from workbench.studies.prediction.prompts import plain_prompts
+from workbench.studies.prediction.prompts import LORA, task_prompts
 from workbench.studies.prediction.settings import Lora, Prediction
 
-LORA = "LoRA"
+ADAPTERS = Path("data/processed/prediction/adapters")  # no stage has this as an output
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,19 @@ class Adapter:
     @property
     def model(self) -> Model:
         return replace(self.base, adapter=self.folder.as_posix())
+
+    def step(self, key: str, repeats: int, settings: Lora, *, seed: int) -> Step:
+        """Ask the adapted model, and train it first unless its replies are stored."""
+
+        def prepare() -> bool:
+            if self.is_answered(repeats):
+                return False
+            losses = pd.Series(self.train(settings, seed=seed))
+            early, late = losses.head(3).mean(), losses.tail(3).mean()
+            print(f"{key}, {self.folder.name}: the loss went from {early:.2f} to {late:.2f}.")
+            return True
+
+        return Step(REPLIES, lambda *_: [self.prompts], [key], model=self.model, prepare=prepare)
 
     def is_answered(self, repeats: int) -> bool:
         """Whether it was trained elsewhere and its replies are here, so that it is not needed."""
@@ -64,31 +78,15 @@ class Adapter:
 def adapters(
     examples: pd.DataFrame, model: Model, settings: Prediction, root: Path, *, seed: int
 ) -> Iterator[Adapter]:
-    """A local model's LoRA adapters: one for each task, with and without stated demographics.
-
-    `examples` is from `load_examples`, `model` is a `wb.Model`, `settings` is `params.prediction`
-    and `seed` is `params.seed`. Their folders go under `root`.
-    """
+    """A local model's adapters, under `root`: one for each task, with and without stated groups."""
     base = replace(model, scheduler=None)
+    how = settings.lora.model_dump(exclude={"tasks", "train_cases"})
     for name in settings.tasks_of(settings.lora) if model.is_local and not model.adapter else ():
-        train = examples.query("task == @name and split == 'train'").iloc[
-            : settings.lora.train_cases
-        ]
-        lessons = plain_prompts(train, name, settings, LORA, split="train").merge(
-            train[["case_id", "truth"]]
-        )
-        for demographics, prompts in plain_prompts(examples, name, settings, LORA).groupby(
-            "demographics"
-        ):
-            lesson_rows = lessons[lessons["demographics"] == demographics]
-            how = settings.lora.model_dump(exclude={"tasks", "train_cases"})
-            recipe = stable_sort_key(
-                seed,
-                base.name,
-                base.revision,
-                base.dtype,
-                how,
-                *lesson_rows["prompt"],
-                *lesson_rows["truth"],
-            )
-            yield Adapter(base, root / f"{name}-{recipe[:12]}", lesson_rows, prompts)
+        cases = dict(list(examples[examples["task"] == name].groupby("split")))
+        train = cases["train"].iloc[: settings.lora.train_cases]
+        lessons = task_prompts(train, name, settings, LORA).merge(train[["case_id", "truth"]])
+        for level, prompts in task_prompts(cases["test"], name, settings, LORA).groupby("group"):
+            taught = lessons[lessons["group"] == level]
+            weights = (base.name, base.revision, base.dtype)
+            recipe = stable_sort_key(seed, *weights, how, *taught["prompt"], *taught["truth"])
+            yield Adapter(base, root / f"{name}-{recipe[:12]}", taught, prompts)

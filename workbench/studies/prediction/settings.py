@@ -2,17 +2,23 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from workbench.data.sources import local_files
 from workbench.errors import suggest
+from workbench.experiment.blocks import Search
 from workbench.experiment.sources import Sample
 from workbench.experiment.study_settings import StudySettings
 from workbench.models.restricted import require_allowed
 from workbench.resources import starter
 from workbench.settings import Settings, read_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.studies.prediction.experiment import PredictionExperiment
 
 SLOT = re.compile(r"\{([^{}\n]+)\}")
 Count = Annotated[int, Field(ge=1)]
@@ -20,7 +26,17 @@ Reader = Literal[
     "support2", "diabetes130", "mimic_mortality", "mimic_readmission", "nhanes", "medqa", "coaching"
 ]
 _TAKEN = ["task", "model", "framework", "text", "prompt", "options"]
-_TAKEN += ["truth", "split", "status", "order"]
+_TAKEN += [
+    "truth",
+    "split",
+    "status",
+    "order",
+    "question",
+    "setting",
+    "outcome",
+    "value",
+    "cluster",
+]
 
 
 class Task(Settings):
@@ -133,17 +149,9 @@ class Lora(Framework):
     """The rank of the adapter's matrices."""
 
 
-class Agent(Framework):
+class Agent(Framework, Search):
     guidelines: str = "data/starter/prediction/guidelines"
     """What the agent searches: a folder of text, Markdown and PDF files, or `catalogue:medquad`."""
-    max_searches: Count = 2
-    """The most searches before the agent must answer."""
-    passages: Count = 1
-    """How many passages it reads after each search."""
-    passage_words: Annotated[int, Field(ge=20)] = 60
-    """The length, in words, of the passages into which the guidelines are cut."""
-    query_tokens: Count | None = 16
-    """The most tokens in a search query."""
 
 
 class Analysis(Settings):
@@ -231,6 +239,13 @@ class Prediction(StudySettings):
         names = self.tasks if framework.tasks == "all" else framework.tasks
         return [name for name in names if self.declared[name].label or framework is self.probe]
 
+    def experiment(
+        self, params: Any, cases: "pd.DataFrame | None" = None
+    ) -> "PredictionExperiment":
+        from workbench.studies.prediction.experiment import PredictionExperiment
+
+        return PredictionExperiment(self, params, cases)
+
     def check(self, params: Any) -> None:
         if any(task.is_restricted for task in self.chosen.values()) and not params.replay:
             for key in params.models_asked("prediction"):
@@ -241,10 +256,9 @@ class Prediction(StudySettings):
         guidelines = local_files(self.agent.guidelines) if self.tasks_of(self.agent) else []
         asked = self.model_dump(exclude={"declared", "lora", "agent", "references", "analysis"})
         return {
-            "design": [*files, self.chosen, asked, self.lora.tasks, self.lora.train_cases],
-            "lora": [self.lora, asked],
-            "agent": [*guidelines, self.agent, asked],
-            "analysis": [self],
+            "build": [*files, self.chosen, asked, self.lora.tasks, self.lora.train_cases],
+            "ask": [*guidelines, self.agent, self.lora],
+            "analyze": [self],
         }
 
 
