@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import as_list, check_columns, find_label
+from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import Grid, mean_present
+from workbench.stats._levels import home_factor, index_arms, likeliest_factor, references_of
 from workbench.stats.cells import number_rows
 
 Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
@@ -21,7 +22,6 @@ Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
 Side = Mapping[str, Hashable]
 
 KEYS = ["factor", "level", "versus"]  # The columns that name a contrast.
-_MOST_ARMS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -87,13 +87,13 @@ class Layout:
 
         arm, examples = number_rows(data, [*factors, *within])
         grid = Grid.of(data, arm, outcome, case, cluster, by, outcome_range)
-        levels, variants, arms = _index_arms(
+        levels, variants, arms = index_arms(
             data[[*factors, *within]].iloc[examples], list(factors), within
         )
 
         placebos = list(dict.fromkeys(placebos))
-        placebo_factor = _home(placebos, levels, "placebo")
-        _home(as_list(control), levels, "control")
+        placebo_factor = home_factor(placebos, levels, "placebo")
+        home_factor(as_list(control), levels, "control")
         if control in placebos:
             raise InputError(f"{control!r} is both the control and a placebo. Make it one of them.")
         return cls(
@@ -102,7 +102,7 @@ class Layout:
             levels=levels,
             variants=variants,
             references={
-                name: _references(name, reference, levels[name], placebos, control)
+                name: references_of(name, reference, levels[name], placebos, control)
                 for name, reference in factors.items()
             },
             placebos=placebos,
@@ -131,7 +131,7 @@ class Layout:
 
     def factor_of(self, labels: Sequence[Hashable]) -> str:
         """The factor whose column holds most of these labels."""
-        return _likeliest(labels, self.levels)
+        return likeliest_factor(labels, self.levels)
 
     def placebos_of(self, factor: str) -> list:
         return self.placebos if factor == self.placebo_factor else []
@@ -275,65 +275,3 @@ def _balanced(present: np.ndarray, case_weights: np.ndarray) -> np.ndarray:
         shifts = np.linalg.pinv(links, rcond=1e-10, hermitian=True) @ shortfall[..., None]
         weights[uneven] += seen * (shifts - (equal * shifts).sum(axis=1, keepdims=True))
     return weights
-
-
-def _index_arms(
-    arms: pd.DataFrame, factors: list[str], within: list[str]
-) -> tuple[dict[str, list], pd.DataFrame, np.ndarray]:
-    codes, levels = [], {}
-    for name in factors:
-        numbers, labels = pd.factorize(arms[name], sort=True)
-        codes.append(numbers)
-        levels[name] = labels.tolist()
-    variant, examples = number_rows(arms, within)
-    codes.append(variant)
-    shape = [int(numbers.max()) + 1 for numbers in codes]
-    if np.prod(shape, dtype=float) > _MOST_ARMS:
-        raise InputError(
-            f"Crossing {', '.join(map(str, [*factors, *within]))} makes more than "
-            f"{_MOST_ARMS:,} arms. Check that each of these columns holds a few levels."
-        )
-    index = np.full(shape, -1)
-    index[tuple(codes)] = np.arange(len(arms))
-    return levels, arms[within].iloc[examples], index
-
-
-def _likeliest(labels: Sequence[Hashable], levels: dict[str, list]) -> str:
-    return max(levels, key=lambda name: sum(label in levels[name] for label in labels))
-
-
-def _home(labels: list, levels: dict[str, list], role: str) -> str | None:
-    """The factor whose column holds all of these labels."""
-    if not labels:
-        return None
-    name = _likeliest(labels, levels)
-    for label in labels:
-        find_label(label, levels[name], role, name)
-    return name
-
-
-def _references(
-    name: str, reference: object, levels: list, placebos: list, control: Hashable | None
-) -> dict:
-    if not isinstance(reference, Mapping):
-        if pd.api.types.is_list_like(reference):
-            raise InputError(
-                f'The reference of "{name}" must be one level, or a mapping from each level to '
-                f"its own reference, not {reference!r}."
-            )
-        find_label(reference, levels, "reference", name)
-        reference = dict.fromkeys(levels, reference)
-    elif reference and not any(level in levels for level in reference):
-        find_label(next(iter(reference)), levels, "level", name)
-    pairs = {
-        level: versus
-        for level, versus in reference.items()
-        if level in levels and level not in [versus, control, *placebos] and versus is not None
-    }
-    for versus in pairs.values():
-        find_label(versus, levels, "reference", name)
-        if versus in placebos:
-            raise InputError(
-                f"{versus!r} is both a reference and a placebo. Drop it from placebos."
-            )
-    return pairs
