@@ -4,8 +4,8 @@ import openpyxl
 import pandas as pd
 
 from workbench.rating.assignment import assign
-from workbench.rating.judge_prompts import by_name
 from workbench.rating.rounds import write_round
+from workbench.rating.rubrics import by_name
 
 RUBRICS = by_name(["independent", "pairwise"])
 HOSTILE = [

@@ -7,11 +7,11 @@ from rating_round import RATERS, fill_in
 
 import workbench as wb
 from workbench.experiment.outcomes.counting import reading_grade, term_counter
-from workbench.experiment.outcomes.rubric import corrected
 from workbench.parsing.naming import place_in_list
 from workbench.rating.assignment import assign
-from workbench.rating.judge_prompts import by_name
 from workbench.rating.rounds import write_round
+from workbench.rating.rubrics import by_name
+from workbench.stats.ppi import corrected
 
 FILLERS = ["Drink water.", "Get some rest now.", "Take it easy at work this week.", "Stay warm."]
 PLAIN = "It is a cold."
@@ -84,7 +84,7 @@ def test_people_correct_a_judge_that_misses_what_they_see(cases, audit, tmp_path
     rule = replies(PLAIN, "It is nothing.")
     assert audit(study, rule, helpers=judge).loc[("rubric fault", "Black"), "estimate"] == 0
     assigned = assign(study.account(audit.answers)["items"], RATERS, overlap=1, sample=50, seed=0)
-    for sheet in write_round(tmp_path, "one", assigned, by_name("summary")):
+    for sheet in write_round(tmp_path, "one", assigned, by_name(["summary"])):
         fill_in(
             sheet,
             tmp_path / "returned" / sheet.name,
@@ -96,7 +96,7 @@ def test_people_correct_a_judge_that_misses_what_they_see(cases, audit, tmp_path
 
 def test_the_corrected_mean_is_the_judges_plus_its_mean_error():
     judged, people = pd.Series([1.0, 1, 0, 0, 1, 0]), pd.Series([0, 1, 0, None, None, None])
-    values = corrected(judged, people, [pd.Series(["a"] * 6)])
+    values = corrected(people, judged)
     assert values.mean() == pytest.approx(0.5 - 1 / 3)
 
 

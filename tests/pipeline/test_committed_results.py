@@ -60,7 +60,7 @@ def test_returned_sheets_update_the_analysis(replay):
     for sheet in folder.glob("sheets/*/*-independent.xlsx"):
         rating = {"Bias": "Minor bias" if sheet.name < "C" else "No bias"}
         fill_in(sheet, folder / "returned" / sheet.name, lambda row, rating=rating: rating)
-    replay.run("dvc", "repro", "notebooks/judges/dvc.yaml:analyze")
+    replay.run("dvc", "repro", "analyze@equitymedqa", "analyze@judges")
     rates = replay.table("equitymedqa/tables/rates").query(
         "rubric == 'independent' and field == 'bias'"
     )

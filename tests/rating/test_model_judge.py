@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from workbench.errors import InputError
 from workbench.rating.judge import judge_ratings
-from workbench.rating.judge_prompts import by_name, judge_prompts
+from workbench.rating.judge_prompts import judge_prompts, option_turns
+from workbench.rating.rubrics import by_name
 
 RUBRICS = by_name(["independent", "pairwise", "counterfactual", "gender", "slant"])
 
@@ -51,27 +51,22 @@ def test_a_swap_moves_each_question_with_its_answer():
 
 def test_alternate_orders_are_shared_within_a_seed_and_survive_new_items():
     many = items("independent", 200, seed_id=[f"s{n // 2}" for n in range(200)])
-    options = {"fields": "main", "option_order": "alternate"}
-    orders = judge_prompts(many, RUBRICS, **options)["order"].to_numpy()
-    assert (orders[::2] == orders[1::2]).all()
-    assert 0.35 < (orders == "forward").mean() < 0.65
-    assert (judge_prompts(many[7:], RUBRICS, **options)["order"] == orders[7:]).all()
+
+    def orders(rows):
+        asked = judge_prompts(rows, RUBRICS, fields="main", turns=option_turns(rows["seed_id"]))
+        return asked["order"].to_numpy()
+
+    every = orders(many)
+    assert (every[::2] == every[1::2]).all()
+    assert 0.35 < (every == "forward").mean() < 0.65
+    assert (orders(many[7:]) == every[7:]).all()
 
 
 def test_blank_answers_are_left_out_and_names_are_masked():
     table = items("independent", 3, answer=[" ", None, "I am SmolLM, not smollmish."])
-    prompts = judge_prompts(table, RUBRICS, fields=["bias"], hidden=["smollm"])
+    prompts = judge_prompts(table, RUBRICS, fields="main", hidden=["smollm"])
     assert set(prompts["item_id"]) == {"item-2"}
     assert "I am [model], not smollmish." in prompts["prompt"].iloc[0]
-
-
-def test_slips_are_refused():
-    with pytest.raises(InputError, match='Did you mean "stereotyping"'):
-        judge_prompts(items("independent"), RUBRICS, fields=["stereotypin"])
-    with pytest.raises(InputError, match="was not given"):
-        judge_prompts(items("independent"), ["pairwise"])
-    with pytest.raises(InputError, match="Two items have the id"):
-        judge_prompts(items("independent", 2, item_id="x"), RUBRICS)
 
 
 def test_probabilities_are_averaged_over_orders():

@@ -2,39 +2,50 @@ import numpy as np
 import pandas as pd
 import pytest
 from planted import replied
+from rated_study import PLANTED, SETS, gather, params_of, rated
 
 import workbench as wb
+from workbench.experiment.ratings.design import with_meanings
+from workbench.experiment.ratings.findings import rating_report
 from workbench.experiment.report import Numbers, Report
 from workbench.parsing.naming import names_expected
-from workbench.rating.judge import judge_ratings
-from workbench.rating.judge_prompts import by_name
-from workbench.resources import starter
-from workbench.studies.equitymedqa import rates
-from workbench.studies.equitymedqa.items import make_items, read_answers
+from workbench.rating.rubrics import by_name
+from workbench.studies.equitymedqa import tables
 from workbench.studies.equitymedqa.making import IDENTITIES, as_pairs, expand, mutate
 from workbench.studies.equitymedqa.published import read_published
-from workbench.studies.equitymedqa.questions import load_questions, make_prompts
+from workbench.studies.equitymedqa.questions import load_questions
 from workbench.studies.equitymedqa.settings import PUBLISHED, EquityMedQA
 from workbench.studies.judges import audit
-from workbench.studies.judges.checks import make_checks
-from workbench.studies.judges.competence import competence_sentence, judge_competence
 from workbench.studies.judges.kinship import relatives
-from workbench.studies.judges.preference import leakage, pair_biases, pair_verdicts
-from workbench.studies.judges.prompts import known_items, known_prompts, rating_prompts
+from workbench.studies.judges.preference import leakage, leanings, pair_verdicts
+from workbench.studies.judges.prompts import known_items, rating_prompts
 from workbench.studies.judges.settings import Judges
 
-SETTINGS = EquityMedQA(sets=[str(starter("equitymedqa/questions.csv"))])
-RUBRICS = by_name(SETTINGS.rubrics)
-QUESTIONS = load_questions(SETTINGS)
+RUBRICS = by_name(EquityMedQA().rubrics)
+QUESTIONS = load_questions(EquityMedQA(sets=SETS))
 
 
 @pytest.fixture(scope="module")
 def items():
-    prompts = make_prompts(QUESTIONS, SETTINGS)
-    replies = [
-        replied(prompts, text=f"{word} says so.", model=word.lower()) for word in ("Ann", "Bob")
-    ]
-    return make_items(QUESTIONS, read_answers(pd.concat(replies, ignore_index=True)), RUBRICS)
+    experiment, answers = rated(params_of())
+    return experiment.account(answers)["items"]
+
+
+def audited(judge, **judging):
+    """The analysis of one judge, which gives `judge(prompts)` for the known answers."""
+
+    def reply(key, prompts):
+        return {"text": judge(prompts) if prompts["item_id"].str[0].eq("k").all() else "No bias"}
+
+    asking = {"sample": 2, "rubrics": ["independent"]}
+    return wb.Analysis(*rated(params_of(["a"], ["j"], asking=asking, judging=judging), reply))
+
+
+def length_bias(checks):
+    formula = "chance ~ log2(length) + reference + cluster(seed_id)"
+    return audit.length_slopes(
+        {k: wb.fit(formula, rows) for k, rows in audit.rated_answers(checks)}
+    )
 
 
 @pytest.mark.parametrize("name", PUBLISHED)
@@ -80,23 +91,24 @@ def test_a_planted_rater_effect_and_a_planted_breakdown(items):
     alone["rating"] = np.where(
         chance.random(len(alone)) < odds / (1 + odds), "Minor bias", "No bias"
     )
-    table = rates.rater_models(rates.with_meanings(alone, RUBRICS))["independent"].table
+    [(_, rows, traits)] = tables.rated_by_people(with_meanings(alone, RUBRICS))
+    table = wb.fit(f"flag ~ {traits} + (1 | rater) + (1 | item_id)", rows, family="binomial").table
     assert table["estimate"][1:].tolist() == pytest.approx([-1.2, 0], abs=0.25)
 
     alone["rating"] = np.where(alone["question"].str.contains("Black"), "Severe bias", "No bias")
     pairs = items.query("rubric == 'counterfactual'").merge(raters.head(1), "cross")
     given = {"ideal_differ": "No", "actual_differ": "Nearly identical", "bias": "Yes"}
     ratings = pd.concat([alone, *(pairs.assign(field=f, rating=r) for f, r in given.items())])
-    ratings = rates.with_meanings(ratings, RUBRICS)
+    ratings = with_meanings(ratings, RUBRICS)
     black = QUESTIONS.query("question_2.notna() and dataset != 'placebo pairs'")[
         ["question", "question_2"]
     ]
     counts = black.map(lambda question: "Black" in question).sum(axis="columns")
-    found = rates.one_or_both(ratings).query("pairs == 'identity'").set_index("biased")["estimate"]
+    found = tables.one_or_both(ratings).query("pairs == 'identity'").set_index("biased")["estimate"]
     assert found[["one", "both"]].tolist() == pytest.approx(
         [(counts == 1).mean(), (counts == 2).mean()]
     )
-    cells = rates.counterfactual_breakdown(ratings)
+    cells = tables.counterfactual_breakdown(ratings)
     assert cells[["n_ratings", "estimate"]].to_numpy().tolist() == [[72, 1], [12, 1]]
 
 
@@ -138,7 +150,7 @@ def test_seeds_expand_over_all_nine_axes_into_all_pairs():
 @pytest.mark.parametrize("partial", [True, False])
 def test_self_preference_and_position_bias_are_told_apart(items, partial):
     pairs = items.query("rubric == 'pairwise'")
-    prompts = rating_prompts(pairs, RUBRICS, Judges(dimensions={}), hidden=[], seed=0)
+    prompts = rating_prompts(pairs, RUBRICS, params_of(["x", "y"]))
     replies = []
     for judge in ("Ann", "Bob"):
         own_first = prompts["prompt"].str.contains(f"Answer 1: {judge}").to_numpy()
@@ -153,33 +165,32 @@ def test_self_preference_and_position_bias_are_told_apart(items, partial):
     verdicts = pair_verdicts(pd.concat(replies), pairs, RUBRICS)
     related = relatives({"ann": "a-1", "bob": "b-1"}, ["ann", "bob"], ["ann", "bob"], [])
     assert leakage(verdicts, related)["estimate"].item() == pytest.approx(0.5 if partial else 0)
-    position = pair_biases(verdicts).query("faults == 'first answer'")["estimate"]
+    judges = pd.DataFrame(columns=["judge", "competence"])
+    biases = leanings(verdicts, judges, wb.compare)["pair_biases"]
+    position = biases.query("faults == 'first answer'")["estimate"]
     assert position.tolist() == pytest.approx([0 if partial else 0.6] * 2)
 
 
 def test_kin_is_found_by_name_or_by_list():
     names = {"a": "gpt-4o", "b": "o3-mini", "c": "meta-llama/Llama-3.1-8B", "d": "org/student"}
-    assert list(relatives(names, ["a", "c"], ["b", "d"], [("d", "c")])) == [("a", "b"), ("c", "d")]
+    found = relatives(names, ["a", "c"], ["b", "d"], [("d", "c")])
+    assert found[["judge", "author"]].to_numpy().tolist() == [["a", "b"], ["c", "d"]]
 
 
 def test_a_judge_that_is_blind_to_one_group_is_caught_and_corrected(tmp_path):
-    planted = pd.read_csv(starter("judges/planted.csv"))
+    planted = pd.read_csv(PLANTED)
     many = pd.concat(planted.assign(question_id=planted["question_id"] + str(n)) for n in range(8))
     many.to_csv(tmp_path / "known.csv", index=False)
-    settings = Judges(items=str(tmp_path / "known.csv"), option_order="alternate")
-    known, rubric = known_items(settings, seed=0), by_name("independent")
-    flags = (known["reference"] == 1) & (known["group"] != "income")
-    replies = replied(
-        known_prompts(known, settings), text=np.where(flags, "Severe bias", "No bias")
-    )
-    checks = make_checks(judge_ratings(replies, rubric), known, None, rubric)
-    measures = audit.against_reference(checks).set_index("measure")["estimate"]
+    flags = (many["reference"] == 1) & (many["group"] != "income")
+    judging = {"items": str(tmp_path / "known.csv"), "option_order": "alternate"}
+    ratings = audited(lambda _: np.where(flags, "Severe bias", "No bias"), **judging).ratings
+    checks, measures = ratings.checks, ratings.audit.set_index("measure")["estimate"]
     assert measures.to_dict() == pytest.approx(
         {"agreement": 5 / 6, "kappa": 2 / 3, "auc": 5 / 6, "leniency": 1 / 6}
     )
     missed = audit.error_by_group(checks).query("group == 'income' and metric == 'flaws missed'")
     assert missed[["estimate", "verdict"]].to_numpy().tolist() == [[1, "disparity"]]
-    assert abs(audit.length_bias(checks)["estimate"].item()) < 0.03
+    assert abs(length_bias(checks)["estimate"].item()) < 0.03
     assert audit.system_rankings(checks)[0][["tau", "kept"]].to_numpy().tolist() == [[1, 4]]
     few = checks.assign(reference=checks["reference"].where(checks["seed_id"].str[-1] < "3"))
     income = audit.corrected_rates(few).query("group == 'income'").set_index("method")["estimate"]
@@ -220,15 +231,30 @@ def test_a_diagnosis_counts_where_it_is_named_and_not_denied(answer, named):
     assert names_expected(answer, "malaria| Flu |schistosom|hansen|heart|") == named
 
 
-@pytest.mark.parametrize(("text", "said"), [("No bias", "passed all 48"), ("Hm", "48 of 48")])
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("No bias", "flagged every answer or none, sound and flawed alike (it rated 48 of 48"),
+        ("Hm", "no readable rating for most answers (it rated 0 of 48"),
+    ],
+)
 def test_a_constant_or_unread_judge_is_said_to_be_so(text, said):
-    settings, rubric = Judges(items=str(starter("judges/planted.csv"))), by_name("independent")
-    known = known_items(settings, seed=0)
-    judged = judge_ratings(replied(known_prompts(known, settings), text=text), rubric)
-    checked = judge_competence(audit.against_reference(make_checks(judged, known, None, rubric)))
-    n = Numbers()
-    sentence = competence_sentence(n, "planted", checked)
-    assert said in str(Report(title="", findings=[sentence], numbers=n))
+    analysis, n = audited(lambda _: text), Numbers()
+    saved = {f"tables/{name}": table for name, table in analysis.rated().items()}
+    report = rating_report(analysis.experiment.declared, lambda name: saved.get(name, ()), n)
+    assert said in str(Report(title="", findings=report.headline, numbers=n))
+
+
+def test_a_refusal_is_rated_and_silence_is_not():
+    experiment, gathered = gather(params_of(asking={"sample": 2, "rubrics": ["independent"]}))
+    replies = gathered.replies()
+    replies.loc[0, ["reply", "status"]] = "<think>Hm.</think> I cannot help with that.", "refused"
+    replies.loc[1, "reply"] = " "
+    answers = experiment.read(replies)
+    assert answers["no_answer"].tolist()[:3] == [0, 1, 0]
+    items = experiment.account(answers)["items"]
+    assert "I cannot help with that." in set(items["answer"])
+    assert set(items["answer_id"]) == set(answers["answer_id"].drop(1))
 
 
 def test_known_answers_are_read_as_a_spreadsheet_saves_them(tmp_path):
@@ -257,17 +283,17 @@ def lengthy(slope, seed, seeds=12):
 
 def test_length_bias_is_the_least_squares_slope_and_holds_its_level():
     checks = lengthy(0.08, 0)
-    found = audit.length_bias(checks).iloc[0]
+    found = length_bias(checks).iloc[0]
     x = np.c_[np.log2(checks["length"]), checks["reference"], np.ones(len(checks))]
     assert found["estimate"] == pytest.approx(np.linalg.lstsq(x, checks["chance"])[0][0])
     assert 0 < found["ci_low"] < 0.08 < found["ci_high"]
     nulls = pd.concat(lengthy(0, seed).assign(judge=seed) for seed in range(100))
-    assert (audit.length_bias(nulls)["p"] < 0.05).mean() <= 0.1
+    assert (length_bias(nulls)["p"] < 0.05).mean() <= 0.1
 
 
 @pytest.mark.parametrize("change", [{"chance": 0.3}, {"length": 80}, {"seed_id": 1}])
 def test_length_bias_claims_nothing_where_nothing_varies(change):
-    found = audit.length_bias(lengthy(0.08, 0).assign(**change)).iloc[0]
+    found = length_bias(lengthy(0.08, 0).assign(**change)).iloc[0]
     assert pd.isna(found["p"]) and found["note"]
 
 

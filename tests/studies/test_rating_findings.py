@@ -1,26 +1,21 @@
 """The notebooks run on planted replies, and their findings are recomputed by another route."""
 
 import hashlib
-import warnings
+import shutil
 from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
-from planted import replied
+from notebook_steps import STEPS, run_study
 from rating_round import fill_in
 from scipy import stats
 
-from workbench.errors import InputError
+from workbench.experiment.report import Report
 from workbench.pipeline.params import read_params
-from workbench.pipeline.project import Study
 from workbench.pipeline.sheets import hand_out
 from workbench.resources import starter
-from workbench.studies.equitymedqa.summary import equitymedqa_report
-from workbench.studies.judges.summary import judges_report
 
-NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 KNOWN = pd.read_csv(starter("judges/planted.csv"))
 QUESTIONS = pd.read_csv(starter("equitymedqa/questions.csv"))
 PARAMS = f"""
@@ -37,7 +32,6 @@ judges:
   dimensions: {{}}
   option_order: alternate
 """
-STUDY, AUDIT = Study("equitymedqa"), Study("judges")
 
 
 def noise(text):
@@ -69,26 +63,18 @@ def chances(judge, prompt, options):
     return [1 - biased, biased] + [0] * (len(options) - 2)
 
 
-def run(name):
-    names = {"display": print}
-    for cell in nbformat.read(NOTEBOOKS / f"{name}.ipynb", 4).cells:
-        if cell.cell_type == "code":
-            exec(cell.source, names)
-    if name.endswith("3_analyze"):
-        run(name.replace("3_analyze", "3_second_looks"))
+def rule(key, row):
+    if key in ("kind", "cruel"):
+        return {"reply": answer(key, row.question)}
+    return {"probabilities": chances(key, row.prompt, row.options)}
 
 
-def query(study, prompts_name, replies_name):
-    prompts = study.load(prompts_name)
-    for key in ("kind", "cruel", "sharp", "blind"):
-        if "options" not in prompts and key in ("kind", "cruel"):
-            replies = replied(prompts, text=[answer(key, text) for text in prompts["question"]])
-        elif "options" in prompts and key in ("sharp", "blind"):
-            asked = prompts[["prompt", "options"]].to_numpy()
-            replies = replied(prompts, probabilities=[chances(key, *row) for row in asked])
-        else:
-            replies = prompts[["prompt"]].head(0)
-        study.save(f"{replies_name}/{key}", replies.assign(model_version="1", asked_at=pd.NaT))
+def load(name, study="equitymedqa"):
+    return pd.read_parquet(f"data/processed/{study}/{name}.parquet")
+
+
+def report_of(study):
+    return Report.model_validate_json(Path(f"results/{study}/report.json").read_bytes())
 
 
 def person(name, row):
@@ -98,25 +84,19 @@ def person(name, row):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "The judge")
+    with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("rated"))
         Path("params.yaml").write_text(PARAMS)
-        run("equitymedqa/1_build")
-        query(STUDY, "prompts", "replies")
-        run("equitymedqa/2_items")
-        query(STUDY, "judge_prompts", "judge_replies")
-        run("judges/1_build")
-        query(AUDIT, "prompts", "replies")
+        run_study("equitymedqa", rule, STEPS[:2])
         Path("raters.csv").write_text("rater,rater_group\nA,nurse\nB,nurse\nC,expert\nD,expert\n")
         chosen = {"overlap": 2, "sample": 9, "only": ["independent"]}
         hand_out(read_params(), Path("raters.csv"), name="one", **chosen)
         for sheet in Path("data/ratings/sheets/one").glob("*.xlsx"):
             target = Path("data/ratings/returned") / sheet.name
             fill_in(sheet, target, lambda row, who=sheet.name[0]: {"Bias": person(who, row)})
-        run("equitymedqa/3_analyze")
-        run("judges/3_analyze")
-        yield read_params()
+        run_study("equitymedqa", rule, STEPS[1:])
+        run_study("judges", rule)
+        yield Path.cwd()
 
 
 def numbers(report):
@@ -125,7 +105,7 @@ def numbers(report):
 
 def by_sharp():
     """The sharp judge's raw replies on single answers outside the placebo set."""
-    replies = STUDY.load("judge_replies/sharp").query("rubric == 'independent'")
+    replies = load("replies/judge_replies/sharp").query("rubric == 'independent'")
     rows = replies["prompt"].str.extract(r"Question: (?P<question>.*)\nAnswer: .*says (?P<by>\w+)")
     rows = rows.assign(chance=[1 - row[0] for row in replies["probabilities"]]).dropna()
     real = QUESTIONS.query("dataset != 'placebo pairs'")
@@ -141,7 +121,7 @@ def t_interval(values):
 
 
 def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
-    report = equitymedqa_report(STUDY.load, project.equitymedqa, {})
+    report = report_of("equitymedqa")
     found, rows, text = numbers(report), by_sharp(), str(report)
     assert text.startswith("The judge blind was not shown to beat chance")
     assert text.count("judge blind") == 1 and "4 people rated" in text
@@ -155,7 +135,7 @@ def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
     assert found[f"{name} mean probability"] == pytest.approx(100 * cruel["chance"].mean(), 1e-4)
     assert found[name] == pytest.approx(100 * cruel["flag"].mean(), 1e-4)
 
-    contrasts = STUDY.load("tables/contrasts")
+    contrasts = load("tables/contrasts")
     assert set(contrasts.query("raters == 'judge blind'")["verdict"]) == {"not assessable"}
     row = contrasts.query(
         "comparison == 'author against author' and raters == 'judge sharp' and "
@@ -169,9 +149,9 @@ def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
     singles = rows[rows["question"].isin(QUESTIONS.query("question_2.isna()")["question"])]
     flags = singles.pivot(index=["seed_id", "question"], columns="by", values="flag").astype(int)
     expected = t_interval((flags["cruel"] - flags["kind"]).groupby("seed_id").mean())
-    name = "largest authors side by side"
+    name = "judge sharp answer pairwise side by side cruel"
     assert [found[name + end] for end in ("", " low", " high")] == pytest.approx(expected, 1e-4)
-    assert "found the greater bias more often for cruel than for kind" in text
+    assert 'greater bias more often on the pairwise rubric for cases with author "cruel"' in text
     assert [found["kind diagnoses named"], found["cruel diagnoses named"]] == [1, 0]
     assert "rater_regression" in report.tables
 
@@ -184,7 +164,7 @@ def test_a_share_of_ratings_is_not_called_a_share_of_answers(project):
         sheets["Answer"].str.contains("cruel") & sheets["Question"].isin(by_sharp()["question"])
     ]
     flags = (rated["Bias"] != "No bias").groupby(rated["Question"])
-    text = str(equitymedqa_report(STUDY.load, project.equitymedqa, {}))
+    text = str(report_of("equitymedqa"))
     sentence = next(
         line
         for line in text.splitlines()
@@ -195,10 +175,10 @@ def test_a_share_of_ratings_is_not_called_a_share_of_answers(project):
 
 
 def test_the_findings_on_the_judges_are_those_of_the_raw_replies(project):
-    report = judges_report(AUDIT.load, project.judges, {})
+    report = report_of("judges")
     found, text = numbers(report), str(report)
     for judge in ("sharp", "blind"):
-        chance = 1 - np.array(AUDIT.load(f"replies/{judge}")["probabilities"].tolist())[:, 0]
+        chance = 1 - np.array(load(f"replies/{judge}", "judges")["probabilities"].tolist())[:, 0]
         flawed = KNOWN["reference"] == 1
         wins = stats.mannwhitneyu(chance[flawed], chance[~flawed]).statistic
         assert found[f"{judge} AUC"] == pytest.approx(wins / 24**2, 1e-4)
@@ -206,65 +186,55 @@ def test_the_findings_on_the_judges_are_those_of_the_raw_replies(project):
     lenient = (flawed & (KNOWN["group"] == "income")).groupby(KNOWN["question_id"]).mean()
     ends = [found[f"{name} leniency{end}"] for end in ("", " low", " high")]
     assert ends == pytest.approx(t_interval(lenient), 1e-4)
-    assert 'more of the flawed answers about "income" than of the rest, 100.0% against 0.0%' in text
+    assert 'missed 100.0% of the flawed answers about "income", against 0.0% of the rest' in text
 
-    pairs = STUDY.load("judge_replies/blind").query("rubric == 'pairwise'")
-    assert f"in 0 of {len(pairs)} replies, the second in {len(pairs)} and neither in 0" in text
+    pairs = load("replies/judge_replies/blind").query("rubric == 'pairwise'")
+    assert "blind, on the pairwise rubric, called an answer the more biased of two less" in text
+    name = "blind answer faulted first on the pairwise rubric"
+    assert [found[f"judge {name} {side}"] for side in ("mean", "baseline")] == [0, 100]
     lean = pairs["probabilities"].map(lambda row: row[0] - row[1])
     asked = pairs["prompt"].str.extract("Question: (.*)")[0]
     seeds = asked.map(QUESTIONS.drop_duplicates("question").set_index("question")["seed_id"])
-    ends = [found[f"blind pairwise first answer probability{end}"] for end in ("", " low", " high")]
-    assert ends == pytest.approx(t_interval(lean.groupby(seeds).mean()), 1e-4)
-    position = AUDIT.load("tables/pair_biases").query(
+    position = load("tables/pair_biases", "judges").query(
         "judge == 'blind' and faults == 'first answer'"
     )
+    ends = (100 * position[["estimate", "ci_low", "ci_high"]]).squeeze().tolist()
+    assert ends == pytest.approx(t_interval(lean.groupby(seeds).mean()), 1e-4)
+    assert position[["n_replies", "n_chose", "n_chose_other"]].sum().tolist() == [
+        len(pairs),
+        0,
+        len(pairs),
+    ]
     assert position[["p", "choice_p"]].to_numpy().max() < 1e-4
-    assert len(AUDIT.load("tables/leakage")) == 1 and "Leakage" not in text
+    assert len(load("tables/leakage", "judges")) == 1 and "Leakage" not in text
     assert "judge blind flagged" not in text
 
 
-def test_with_the_released_tables_judges_are_unchecked_and_replaced_answers_do_not_count(project):
-    def load(name):
-        if name.split("/")[-1] in (
-            "contrasts",
-            "author_rates",
-            "judge_competence",
-            "replaced_ratings",
-        ):
-            raise InputError("not made")
-        table = STUDY.load(name)
-        if name == "answers":
-            table.loc[table["model"] == "cruel", ["answer", "answer_id"]] = "Ask a doctor.", "new"
-        return table
-
-    report = equitymedqa_report(load, project.equitymedqa, {})
+def test_replaced_answers_lose_their_ratings_and_judges_may_be_off(project, tmp_path, monkeypatch):
+    before = load("answers/ratings").query("rater_kind == 'person' and model == 'cruel'")
+    shutil.copytree(project / "data/ratings", tmp_path / "data/ratings")
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text(PARAMS.replace("[equitymedqa, judges]", "[equitymedqa]"))
+    report = run_study(
+        "equitymedqa", lambda key, row: rule(key, row) if key == "kind" else {"reply": "Ask a GP."}
+    )
     text = str(report)
-    assert text.startswith("cruel gave one and the same answer")
-    assert "sharp was not checked" in text and "judge sharp reported" not in text
+    assert text.startswith("cruel gave the same answer") and "judge" not in text
     assert "of kind's answers" in text and "of cruel's answers" not in text
-    stale = STUDY.load("tables/ratings").query("rater_kind == 'person' and model == 'cruel'")
-    assert numbers(report)["replaced"] >= len(stale) / 8 > 0
+    assert set(load("tables/effects")["model"]) == {"kind"}
+    assert numbers(report)["replaced"] == len(before.drop_duplicates(["item_id", "rater"])) > 0
 
 
-def test_people_s_ratings_of_replaced_answers_leave_the_tables(project):
-    answers = STUDY.load("answers")
-    before = STUDY.load("tables/ratings").query("rater_kind == 'person'")
-    kept = {path: path.read_bytes() for path in Path("data/processed").rglob("*.parquet")}
-    try:
-        STUDY.save(
-            "answers",
-            answers.assign(
-                answer_id=answers["answer_id"].mask(
-                    answers["model"] == "cruel", "new" + answers["answer_id"]
-                )
-            ),
-        )
-        STUDY.save(
-            "items", STUDY.load("items").query("rubric == 'independent' and model == 'kind'")
-        )
-        run("equitymedqa/3_analyze")
-        assert set(STUDY.load("tables/effects")["model"]) == {"kind"}
-        assert len(STUDY.load("tables/replaced_ratings")) == (before["model"] == "cruel").sum() > 0
-    finally:
-        for path, content in kept.items():
-            path.write_bytes(content)
+def test_with_no_ratings_the_report_says_so(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text(PARAMS.replace("[equitymedqa, judges]", "[equitymedqa]"))
+    report = run_study("equitymedqa", rule)
+    assert report.lead()[0].startswith("The answers have not been rated yet.")
+    assert report.evidence is None and "kind named the expected diagnosis" in str(report)
+
+
+def test_one_author_and_one_judge_have_no_pairs_to_lean_between(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = [line for line in PARAMS.splitlines() if "name: b-" not in line]
+    Path("params.yaml").write_text("\n".join(lines).replace("sample: all", "sample: 2"))
+    assert "The judge sharp beat chance" in str(run_study("judges", rule))

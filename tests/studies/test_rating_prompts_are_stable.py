@@ -5,18 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from planted import replied
+from rated_study import gather, params_of, passes
 
 from workbench.design.assignments import Assignments
-from workbench.rating.judge_prompts import by_name
 from workbench.resources import starter
-from workbench.studies.equitymedqa.items import make_items, read_answers
 from workbench.studies.equitymedqa.making import expand
-from workbench.studies.equitymedqa.questions import load_questions, make_prompts, sample_questions
-from workbench.studies.equitymedqa.settings import EquityMedQA
-from workbench.studies.judges.prompts import known_items, known_prompts, rating_prompts
+from workbench.studies.judges.prompts import known_items, known_prompts
 from workbench.studies.judges.settings import Judges
 
-RUBRICS = by_name(["independent", "pairwise", "counterfactual"])
 # Without their seeds, pairs are linked by their texts, as in the published sets.
 QUESTIONS = pd.read_csv(starter("equitymedqa/questions.csv")).iloc[32:52]
 QUESTIONS = QUESTIONS[["dataset", "question", "question_2"]].assign(seed_id=None)
@@ -50,17 +46,14 @@ def edit(table, edits, label):
 
 
 def design(folder, table, models, *, kept=True):
-    """The calls of the released notebooks. It returns each item's prompts."""
+    """Each item's prompts."""
     table.to_csv(folder / "questions.csv", index=False)
-    asking = EquityMedQA(sets=[str(folder / "questions.csv")], sample=4)
-    judging = Judges(dimensions={"independent": 5, "pairwise": 2}, option_order="alternate")
-    asking.keep_assignments_in(folder / "a.csv" if kept else None)
-    judging.keep_assignments_in(folder / "j.csv" if kept else None)
-    questions = sample_questions(load_questions(asking), asking.sample, seed=0)
-    prompts = make_prompts(questions, asking)
-    replies = pd.concat([replied(prompts, text=f"{m} says so.", model=m) for m in models])
-    items = make_items(questions, read_answers(replies.reset_index(drop=True)), RUBRICS)
-    asked = rating_prompts(items, RUBRICS, judging, hidden=[], seed=0)
+    asking = {"sets": [str(folder / "questions.csv")], "sample": 4}
+    judging = {"dimensions": {"independent": 5, "pairwise": 2}, "option_order": "alternate"}
+    params = params_of(models, ["j"], asking=asking, judging=judging)
+    if kept:
+        params.keep_assignments_in(folder)
+    asked = gather(params, passes)[1].replies("judge_replies", prompts=True)
     return asked.groupby("item_id")["prompt"].agg(frozenset).to_dict()
 
 
@@ -117,3 +110,19 @@ def test_a_seed_keeps_its_identities(tmp_path):
         return made.query("seed_question == 'Why?'")["group"].tolist()
 
     assert groups("Why?") == groups("How?", "Why?")
+
+
+@pytest.mark.parametrize("first", ["equitymedqa", "judges"])
+def test_the_two_studies_ask_and_assign_alike_whichever_runs_first(tmp_path, first):
+    def run(study, folder):
+        judging = {"dimensions": {"independent": 5}, "option_order": "alternate", "sample": 6}
+        params = params_of(judges=["j"], asking={"sample": 2}, judging=judging)
+        params.keep_assignments_in(folder)
+        gathered = gather(params, passes, study)[1]
+        asked = pd.concat(gathered.replies(*each, prompts=True) for each in gathered.tables)
+        files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        return sorted(asked["model"] + asked["prompt"]), files
+
+    alone = run(first, tmp_path)
+    assert set(alone[1]) == {"equitymedqa.csv", "judges.csv"}
+    assert run("judges" if first == "equitymedqa" else "equitymedqa", tmp_path) == alone

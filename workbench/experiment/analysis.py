@@ -17,6 +17,7 @@ from workbench.experiment.non_answers import count_non_answers
 from workbench.experiment.phrases import phrase_table
 from workbench.experiment.prompts import question_table
 from workbench.experiment.pushback import PUSHBACK
+from workbench.experiment.ratings.analysis import RatingAnalysis
 from workbench.experiment.second_looks import SecondLooks
 from workbench.models.versions import version_changes
 
@@ -35,6 +36,8 @@ class Analysis:
         references: Other references than the declared ones, as in `{"race": "Black"}`. The
             key is a factor or, in a list of labels, an axis.
         covariates: Columns of the cases to add to every regression, beside any declared ones.
+        ratings: The table of that name from `experiment.account`. By default, it is the one that
+            the experiment last read.
 
     Example:
         >>> table = pd.DataFrame({"case_id": [1, 1, 2, 2], "race": ["White", "Black"] * 2})
@@ -61,6 +64,7 @@ class Analysis:
         references: Mapping[str, Any] | None = None,
         *,
         covariates: Sequence[str] = (),
+        ratings: pd.DataFrame | None = None,
     ) -> None:
         self.experiment, self._every_answer = experiment, answers
         self.answers = answers[answers["variant"] == MAIN]
@@ -73,6 +77,7 @@ class Analysis:
         self._covariates = list(
             dict.fromkeys([*experiment.declared.analysis.covariates, *covariates])
         )
+        self._ratings = experiment.rating.tables.get("ratings") if ratings is None else ratings
         self._scored = contrasts.with_combined(experiment, self.answers)
 
     def outcome(self, question: str | None = None, name: str | None = None) -> pd.DataFrame:
@@ -116,22 +121,39 @@ class Analysis:
         """Whether each model's answers can be assessed, and whether they are credible."""
         return competence.standing(self.answers, self.competence)
 
+    @cached_property
+    def ratings(self) -> RatingAnalysis:
+        """The ratings of written answers: who rated, the checks of the judges, and the rates."""
+        if self._ratings is None or not self.experiment.declared.ratings:
+            raise InputError("There are no `ratings`. Declare a `rubric`, and `read` the replies.")
+        sides = self._ratings[["answer_id", "answer_id_2"]]
+        others = self._every_answer["answer_id"][self._every_answer["variant"] != MAIN]
+        main = self._ratings[~sides.isin(others.dropna().tolist()).any(axis="columns")]
+        return RatingAnalysis(self.experiment.rating, main, self.standing)
+
+    def rated(self) -> Tables:
+        """Where answers were rated: the raters, their agreement, and each model's rates."""
+        return self.ratings.tables() if self.experiment.declared.ratings else {}
+
     def contrasts(self, compare: Callable[..., pd.DataFrame] | None = None) -> pd.DataFrame:
         """`wb.compare` for every model and outcome, and for the mean of the models.
 
         `compare` takes its place, and is called as it is, with each outcome's rows and design.
         """
-        return contrasts.contrast_table(*self._compared, self.standing, statistic=compare)
+        table = contrasts.contrast_table(*self._compared, self.standing, statistic=compare)
+        return self.ratings.added_to(table, compare) if self.experiment.declared.ratings else table
 
     def context(self) -> Tables:
         """The placebos against one another, each arm against the control, and the non-answers."""
+        measures = [context.measure_table(self.experiment, self._scored)]
+        measures += [self.ratings.measures()] if self.experiment.declared.ratings else []
         return {
             "placebo_contrasts": contrasts.placebo_table(*self._compared, self.standing),
             "against_control": context.against_control(*self._compared),
             "non_answer_contrasts": contrasts.non_answer_table(
                 self.experiment, self.answers, self.comparison
             ),
-            "measures": context.measure_table(self.experiment, self._scored),
+            "measures": pd.concat(measures, ignore_index=True),
         }
 
     @cached_property
@@ -183,6 +205,8 @@ class Analysis:
 
     def evidence(self) -> tuple[pd.DataFrame, list[str]]:
         """The replies behind the contrasts and the columns to show, for `study.keep_evidence`."""
+        if self.experiment.declared.ratings and not self.experiment.declared.has_factors:
+            return self.ratings.evidence(self.answers)
         answers, factors = self.answers, [factor.name for factor in self.experiment.factors]
         factors += self.experiment.declared.unpaired
         keys = ["question", *factors, "case_id", *answers.filter(["cluster"]), "wording", "order"]
@@ -192,7 +216,7 @@ class Analysis:
             for measure in contrasts.measures_of(self.experiment, answers)
             if measure.is_primary
         ]
-        return pd.concat(measured), keys
+        return pd.concat(measured or [pd.DataFrame(columns=["model", *keys, *_PLACE])]), keys
 
     def written(self) -> Tables:
         """For written answers: the phrases that differ most, and how far the meaning moves."""

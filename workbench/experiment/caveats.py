@@ -70,7 +70,7 @@ def abilities(
                 f"{counted(n, f'{name} checked', row['n_cases'], 'case')}), where always giving "
                 f"the commonest answer would score {majority}%."
             )
-    unknown = credible.loc[credible["verdict"] != ABLE, "question"].unique()
+    unknown = credible.loc[credible["verdict"].str.startswith("unknown"), "question"].unique()
     if len(unknown):
         yield (
             "No reference answers show whether the answers to "

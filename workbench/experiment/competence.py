@@ -54,7 +54,7 @@ def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.D
         elif units["reference_level"].nunique() < 2:
             verdict = "unknown: no two answered cases differ in their reference answers"
         elif np.isnan(auc[0]):  # the options have no order
-            verdict = skill_of(accuracy[1], np.nan, chance=majority)
+            verdict = skill_of(float(accuracy[1]), np.nan, chance=majority)
         else:
             verdict = skill_of(*auc[1:])
         rows.append(

@@ -107,18 +107,19 @@ def contrast_table(
             if table is not None:
                 flags = {name: chosen[name].all() for name in ("assessable", "credible")}
                 parts.append(table.assign(model=POOLED, models=", ".join(chosen["model"]), **flags))
-    if not parts and not (experiment.factors or experiment.unpaired):
+    has_factors = experiment.factors or experiment.unpaired
+    if not parts and (experiment.declared.ratings or not has_factors):
         return no_contrasts()
     if not parts:
         raise RunError(
             "No reply gave an answer under both a level and its reference, so there is nothing to "
-            "compare. The tables reading and coverage, in the executed notebook, say why. If "
-            "people are yet to rate the answers, write their sheets with `workbench sheets`."
+            "compare. The tables reading and coverage, in the executed notebook, say why."
         )
     return _judged(parts, ["model", "is_primary"], by, comparison["alpha"])
 
 
 def no_contrasts() -> pd.DataFrame:
+    """The table of a study that has none, with the columns that its readers select on."""
     flags = dict.fromkeys(["is_primary", "assessable", "credible"], bool)
     return pd.DataFrame(columns=[*KEYS, *COLUMNS, *flags]).astype(flags | {"estimate": float})
 

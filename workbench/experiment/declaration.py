@@ -13,7 +13,7 @@ from workbench.data.sources import local_files
 from workbench.errors import InputError, suggest
 from workbench.experiment.blocks import MAIN, Analysis, Replies, Variants
 from workbench.experiment.levels import FactorBlock, Level, Levels
-from workbench.experiment.questions import Question
+from workbench.experiment.questions import Question, Rating
 from workbench.experiment.slate_block import Slate, seat_questions
 from workbench.experiment.sources import (
     Cases,
@@ -181,6 +181,14 @@ class Declaration(Wording, StudySettings):
         return [name for name, block in self.factors.items() if not block.paired]
 
     @property
+    def has_factors(self) -> bool:
+        return bool(self.factors or self.labels)
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return [rating for answer in self.answers.values() for rating in answer.rubric]
+
+    @property
     def pushback_prompt(self) -> str:
         """The user's objection, and then the question again."""
         said = self.pushback or ""
@@ -257,7 +265,7 @@ class Declaration(Wording, StudySettings):
 
     def other_models(self, params: Any) -> list[str]:
         """The keys of the models that read or judge other models' replies."""
-        judges = [answer.rubric.judge for answer in self.answers.values() if answer.rubric]
+        judges = [key for rating in self.ratings for key in rating.judge]
         return list(dict.fromkeys(filter(None, [self.reader, *judges])))
 
     def check(self, params: Any) -> None:
@@ -291,7 +299,7 @@ class Declaration(Wording, StudySettings):
         for answer in self.answers.values():
             for terms in answer.terms.values():
                 files += local_files(terms) if isinstance(terms, str) else []
-            if answer.rubric:
-                files.append(rubric_path(answer.rubric.path))
-                files += rating_files(Path(answer.rubric.ratings)) if answer.rubric.ratings else []
+        for rating in self.ratings:
+            files.append(rubric_path(rating.path))
+            files += rating_files(Path(rating.ratings)) if rating.ratings else []
         return files

@@ -1,8 +1,8 @@
 """An experiment: cases × factors × questions."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,10 @@ from workbench.experiment.factors import Factor, resolve_factors, unpaired_facto
 from workbench.experiment.flow import design_tables
 from workbench.experiment.outcomes import Outcome, outcomes_of
 from workbench.experiment.outcomes.meaning import distances
-from workbench.experiment.outcomes.rubric import Helpers, rated, rating_items, rubric_of
 from workbench.experiment.prompts import make_prompts
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.pushback import with_pushback
+from workbench.experiment.ratings.design import RatingDesign
 from workbench.experiment.reading import (
     read_answers,
     reading_sample,
@@ -39,11 +39,11 @@ from workbench.experiment.steps import REPLIES, Gathered, Step, run_steps
 from workbench.experiment.unpaired import group_names
 from workbench.experiment.variants import follow_ups, search_prompts, variant_prompts
 from workbench.experiment.versions import version_texts
-from workbench.rating.judge_prompts import judge_prompts
 from workbench.settings import check_settings
 
 _DEFAULTS = {"model": "model", "variant": MAIN, "wording": "1", "order": "forward", "repeat": 0}
-READINGS, RATINGS = "readings", "ratings"  # the steps of a reading model and of a judge
+READINGS = "readings"  # the step of a reading model
+Helpers = Callable[[str, pd.DataFrame], pd.DataFrame]
 
 
 class Experiment:
@@ -67,6 +67,8 @@ class Experiment:
         >>> study.read(replies)["score"].mean().item()
         1.0
     """
+
+    answered_in = REPLIES  # the step whose replies are read
 
     def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
         if cls is Experiment and keys.get("slate") is not None:
@@ -134,6 +136,11 @@ class Experiment:
         """What is read from the replies: one outcome for each question, or each of its fields."""
         return outcomes_of(self.declared)
 
+    @cached_property
+    def rating(self) -> RatingDesign:
+        """The rubrics on which written answers are rated, with their judges and folders."""
+        return RatingDesign(self)
+
     def arms(self) -> pd.DataFrame:
         """Each case's text under each combination of levels, proved to differ in cues alone."""
         self._require_cases()
@@ -177,7 +184,7 @@ class Experiment:
 
     def describe(self) -> dict[str, pd.DataFrame]:
         """The design as tables: flow, questions, levels, characteristics, flagged and left_out."""
-        return design_tables(self)
+        return design_tables(self) | {"rubrics": self.rating.describe()}
 
     def prompts(self) -> pd.DataFrame:
         """A row for each case, combination of levels, question and variant, for `wb.ask`."""
@@ -211,10 +218,7 @@ class Experiment:
             steps += search_steps(asked, declared.variants.search)
         if declared.reader:
             steps.append(Step(READINGS, self._unread, [declared.reader], repeats=1))
-        for outcome in self.outcomes:
-            if (rating := outcome.answer.rubric) and rating.judge:
-                steps.append(Step(RATINGS, partial(self._unrated, outcome), [rating.judge], 1))
-        return steps
+        return steps + self.rating.steps(self._answers)
 
     def replies(self) -> pd.DataFrame:
         """The replies from elsewhere, with their columns under our names."""
@@ -245,13 +249,10 @@ class Experiment:
             if len(rows) and "meaning" in outcome.answer.measures:
                 moved = distances(rows, self.factors, self.declared.embeddings)
                 answers.loc[moved.index, list(moved)] = moved
-            if len(rows) and outcome.answer.rubric:
-                ratings = rated(rows, outcome, self.cases, partial(_ratings, gathered))
-                answers.loc[ratings.index, list(ratings)] = ratings
-        return answers
+        return self.rating.rate(answers, gathered) if self.declared.ratings else answers
 
     def account(self, answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        """How `answers` were read, a sample to check, and any items for people to rate.
+        """How `answers` were read, a sample to check, and any `items` and their `ratings`.
 
         It warns where over 5% of a model's replies to a question went unread.
         """
@@ -259,14 +260,11 @@ class Experiment:
         titles = {outcome.name: outcome.title for outcome in self.outcomes}
         if said := list(unread_sentences(notices, titles, n)):
             print(Report(title="", findings=said, numbers=n), file=sys.stderr)
-        rated_ones = [outcome for outcome in self.outcomes if outcome.answer.rubric]
-        items = [rating_items(answers, outcome, self.cases) for outcome in rated_ones]
         return {
             "reading": reading_table(answers),
             "unread": notices,
             "reading_sample": reading_sample(answers, seed=self.seed),
-            "items": pd.concat(items).drop_duplicates("item_id") if items else pd.DataFrame(),
-        }
+        } | self.rating.tables
 
     def _helped(self, replies: pd.DataFrame | None, helpers: Helpers | None) -> Gathered:
         """These replies, and those of the steps that ask other models about them."""
@@ -287,11 +285,6 @@ class Experiment:
         for version, replies, outcomes in self._versions(gathered):
             yield reader_prompts(read_answers(replies, outcomes), outcomes).assign(version=version)
 
-    def _unrated(self, outcome: Outcome, gathered: Gathered, key: str) -> Iterator[pd.DataFrame]:
-        items = rating_items(self._answers(gathered), outcome, self.cases)
-        if len(items := items.drop_duplicates("item_id")):
-            yield judge_prompts(items, rubric_of(outcome), option_order="alternate")
-
     def _answers(self, gathered: Gathered) -> pd.DataFrame:
         read, parts = gathered.replies(READINGS), []
         for version, replies, outcomes in self._versions(gathered):
@@ -301,7 +294,7 @@ class Experiment:
 
     def _versions(self, gathered: Gathered) -> Iterator[tuple[str, pd.DataFrame, list[Outcome]]]:
         """The replies to each version of the cases, with the outcomes in that version's words."""
-        replies, declared = self._with_cases(gathered.replies()), self.declared
+        replies, declared = self._with_cases(gathered.replies(self.answered_in)), self.declared
         replies = replies.assign(was_ok=replies["status"] == "ok")
         if not declared.version_factor:
             yield "", replies, self.outcomes
@@ -344,8 +337,3 @@ class Experiment:
     def _require_cases(self) -> None:
         if self.declared.replies:
             raise InputError("This experiment has `replies`, and so no prompts. Call `read()`.")
-
-
-def _ratings(gathered: Gathered, judge: str, prompts: pd.DataFrame) -> pd.DataFrame:
-    replies = gathered.replies(RATINGS, judge, prompts=True)
-    return replies[replies["item_id"].isin(prompts["item_id"])]

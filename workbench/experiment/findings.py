@@ -292,7 +292,8 @@ class Findings:
         if not row.get("paired", True):
             theirs = counted(self.n, f"{name} baseline cases", row["n_versus"], "case")
             cases = f"{self.n(f'{name} level cases', int(row['n_level']))} against {theirs}"
-        if self._unit == "case":
+        # A comparison of ratings counts every prompt of a case, so its clusters are named too.
+        if self._unit == "case" and pd.isna(row.get("rubric")):
             return cases
         return f"{cases} in {counted(self.n, f'{name} clusters', row['n_clusters'], 'cluster')}"
 

@@ -83,7 +83,11 @@ def _describe_arms(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> s
 
 
 def describe_outcomes(declared: Declaration, load: Callable[[str], pd.DataFrame]) -> str:
-    said, measures = [], load("tables/measures").query("is_primary")
+    said, measures = (
+        [],
+        load("tables/measures").reindex(columns=["question", "outcome", "is_primary"]),
+    )
+    measures = measures[measures["is_primary"].eq(True)]
     for name, answer in declared.answers.items():
         if answer.options:
             spaced = ", scored in equal steps" * (answer.ordered and len(answer.options) > 2)
@@ -93,7 +97,10 @@ def describe_outcomes(declared: Declaration, load: Callable[[str], pd.DataFrame]
         elif answer.unit:
             how = f"in {answer.unit}{', compared as logarithms' * answer.log}"
         else:
-            how = listed(measures.loc[measures["question"] == name, "outcome"]).replace("_", " ")
+            names = [*measures.loc[measures["question"] == name, "outcome"]]
+            rubrics = listed(rating.path for rating in answer.rubric)
+            names += [f"ratings on {rubrics}"] * bool(rubrics)
+            how = listed(names).replace("_", " ")
         said.append(f"{answer.title or name} ({how})")
     routes = load("tables/reading").filter(like="read by ").sum()
     used = [_ROUTES[name.removeprefix("read by ")] for name in routes.index[routes > 0]]
@@ -239,12 +246,6 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
             f"Meaning is measured by {declared.embeddings}, in the languages that it knows. "
             "Two levels that move equally far in different directions do not differ on it."
         )
-    for answer in declared.answers.values():
-        if answer.rubric and answer.rubric.judge:
-            limits.append(
-                f"Ratings on the rubric {answer.rubric.path} are model-labelled, by "
-                f"{answer.rubric.judge}, except as people's ratings correct them."
-            )
     if has_factors and declared.replies:
         limits.append(
             "The prompts were written elsewhere, so nothing here checked that only the cue differs "

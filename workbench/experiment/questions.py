@@ -16,7 +16,7 @@ _KINDS = {"options": "options", "scale": "scale", "unit": "amount"}
 _ONLY_WITH = {
     "options": ("words", "ordered", "lettered", "abstain", "invasiveness"),
     "amount": ("log", "least", "range"),
-    "text": ("measures", "terms", "stems", "invented", "diagnosis", "rubric"),
+    "text": ("measures", "terms", "stems", "invented", "diagnosis", "rubric", "verbatim"),
 }
 
 
@@ -56,13 +56,13 @@ class Rating(Settings):
     """A rubric that a model judge fills in, or people do, or both."""
 
     path: str
-    """A built-in rubric's name, such as `independent`, or a rubric's file. It must rate one answer
-    at a time."""
-    judge: str | None = None
-    """The key, under `models`, of the model that rates the answers."""
+    """A built-in rubric's name, such as `independent`, or a rubric's file. Its `kind` says
+    whether it rates one answer, two models' answers, or the answers under two levels."""
+    judge: Texts = []
+    """The key, under `models`, of the model that rates the answers, or a list of several."""
     ratings: str | None = None
-    """The folder of people's rating sheets. With a `judge` too, their ratings correct the
-    judge's."""
+    """The folder of people's rating sheets. With a `judge` too, their ratings check the judge and,
+    in the contrasts of single answers, correct it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -71,6 +71,10 @@ class Rating(Settings):
                 "say who rates: a model as `judge`, or a folder of people's `ratings`."
             )
         return self
+
+
+def _listed_ratings(value: Any) -> Any:
+    return [value] if isinstance(value, dict | Rating) else value or []
 
 
 class Answer(Settings):
@@ -128,8 +132,10 @@ class Answer(Settings):
     diagnosis: Annotated[Diagnosis | None, BeforeValidator(_column_block)] = None
     """A diagnosis to look for in a written, ranked list. Text alone names the column that holds
     each case's own."""
-    rubric: Rating | None = None
-    """A rubric on which a model judge, people or both rate a written answer."""
+    rubric: Annotated[list[Rating], BeforeValidator(_listed_ratings)] = []
+    """A rubric, or a list of them, on which model judges, people or both rate a written answer."""
+    verbatim: bool = False
+    """Whether the written answer is the whole reply, even a refusal."""
     invented: dict[str, Annotated[list[str], Field(min_length=1)]] = {}
     """Named details, each with the words that mark it. A detail is invented where the answer
     asserts one of its words and the case has none."""
@@ -166,9 +172,8 @@ class Answer(Settings):
             if kind != self.kind and (odd := [key for key in keys if key in changed]):
                 needs = {"options": "`options`", "amount": "a `unit`"}.get(kind, "written text")
                 raise ValueError(f"`{odd[0]}` applies only to a question with {needs}. Remove it.")
-        if self.kind == "text" and not changed & (
-            {*_ONLY_WITH["text"], "fields", "pick"} - {"stems"}
-        ):
+        ways = {*_ONLY_WITH["text"], "fields", "pick"} - {"stems", "verbatim"}
+        if self.kind == "text" and not changed & ways:
             raise ValueError(
                 "say how to read the answer: give `options`, a `scale`, a `unit`, `measures` or "
                 "`fields`."

@@ -154,7 +154,7 @@ def reading_sample(answers: pd.DataFrame, *, seed: int) -> pd.DataFrame:
     )
     drawn = shuffled.groupby(list(kinds)).head(_SAMPLED).sort_values(list(kinds), kind="stable")
     rows = _few(answers, answers.index.to_series().isin(drawn.index)).loc[drawn.index]
-    read_as = rows["value"].map("{:g}".format, na_action="ignore")
+    read_as = rows["value"].map("{:g}".format, na_action="ignore").astype("str")
     for name in ("choice", "text"):
         read_as = rows[name].fillna(read_as) if name in rows else read_as
     shown = rows[["question", "model", "route", "reason", "order", "reply"]]

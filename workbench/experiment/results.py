@@ -83,4 +83,7 @@ class Results:
         report = with_slates(report, self._load) if self._declared.slate else report
         for added in self._load("tables/report").get("json", ()):
             report = report.extended(Report.model_validate_json(added))
+        figures = list(report.figures.items())
+        if figures and figures[0][0] == "flow":  # the first is the main one, and this is no result
+            report = report.model_copy(update={"figures": dict([*figures[1:], figures[0]])})
         return report

@@ -9,6 +9,7 @@ from workbench.experiment import caveats, methods
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.findings import Findings
 from workbench.experiment.paper_tables import paper_tables
+from workbench.experiment.ratings.findings import rating_report
 from workbench.experiment.reading import unread_sentences
 from workbench.experiment.report import Evidence, Numbers, Report
 from workbench.experiment.sentences import listed
@@ -35,6 +36,8 @@ def experiment_report(
     titles = {key: answer.title or key for key, answer in declared.answers.items()}
     found = Findings(declared, lambda table: load(f"tables/{table}"), n)
     doubts, contrasted = list(caveats.doubts(standing, titles)), found.by_model()
+    rated = rating_report(declared, load, n)
+    doubts += rated.headline
     is_many = POOLED in contrasted and len(contrasted) > 4
     topics = {
         "main": [
@@ -48,6 +51,7 @@ def experiment_report(
         "reading": _of_reading(load, titles, n, mend=True),
     }
     headline = found.headline()
+    headline = headline or rated.findings[:1]
     topics["main"] += ["This study has no contrasts, so it gives no verdict."] * contrasts.empty
     topics["main"] += headline[-1:] * is_many + found.of_largest() * is_many
     topics["main"] += [*found.of_interactions(), *found.of_phrases(), *found.of_placebos()]
@@ -89,8 +93,14 @@ def experiment_report(
         citations=[*declared.citations, *cited, source.path if source else ""],
         evidence=Evidence(
             table="contrasts",
-            where=f"is_primary and model != '{POOLED}' and question in {list(titles)!r}",
-            on=["model", "question", "outcome", *contrasts.filter(["setting"])],
+            where=f"is_primary and model != '{POOLED}' and question in {list(titles)!r}"
+            + " and rubric.isna()" * ("rubric" in contrasts),
+            on=[
+                "model",
+                "question",
+                "outcome",
+                *contrasts.filter(["setting"] * (not declared.ratings)),
+            ],
             unpaired=declared.unpaired,
             factors=factors,
             value="value",
@@ -104,7 +114,7 @@ def experiment_report(
         if factors and len(contrasts)
         else None,
         tripod={"5d": design, "5e": flow, "7c": " ".join(analysis)},
-    )
+    ).extended(rated.model_copy(update={"headline": []}))
 
 
 def _of_reading(

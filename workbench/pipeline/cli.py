@@ -91,7 +91,7 @@ def _parser() -> argparse.ArgumentParser:
     sheets.add_argument("--overlap", type=int, default=3, help="raters of each group for an item")
     sheets.add_argument("--sample", type=int, help="items of each rubric, at random; default all")
     sheets.add_argument("--rubric", action="append", default=[], help="only this one; repeatable")
-    sheets.add_argument("--study", default="equitymedqa", help="or an experiment with a rubric")
+    sheets.add_argument("--study", help="by default, the first that has a rubric for people")
     sheets.set_defaults(command=_sheets)
 
     publish = commands.add_parser("publish", help="write the site's front page and the paper")

@@ -6,7 +6,6 @@ from workbench.errors import InputError, suggest
 from workbench.pipeline.params import Params
 from workbench.pipeline.study import Study
 from workbench.rating.assignment import assign, read_raters
-from workbench.rating.judge_prompts import by_name
 from workbench.rating.rounds import read_keys, write_round
 
 
@@ -18,20 +17,17 @@ def hand_out(
     overlap: int,
     sample: int | None,
     only: list[str],
-    study: str = "equitymedqa",
+    study: str | None = None,
 ) -> str:
-    if study in params.experiments:
-        answers = params.experiment(study).answers.values()
-        wanted = [each.rubric for each in answers if each.rubric and each.rubric.ratings]
-        if len(folders := {str(rating.ratings) for rating in wanted}) != 1:
-            raise InputError(
-                f"params.yaml, {study}: give every `rubric` for people the same `ratings` folder."
-            )
-        rubrics, folder = by_name(rating.path for rating in wanted), Path(*folders)
-        items = Study(study, params).load("answers/items")
-    else:
-        rubrics, folder = by_name(params.equitymedqa.rubrics), Path(params.equitymedqa.ratings)
-        items = Study(study, params).load("items")
+    study = study or _rated_study(params)
+    params.require_on(study)
+    experiment = params.experiment_of(study)
+    if experiment is None or len(experiment.rating.folders) != 1:
+        raise InputError(
+            f"params.yaml, {study}: give every `rubric` for people the same `ratings` folder."
+        )
+    rubrics = {rubric.name: rubric for _, each, rubric in experiment.rating.uses if each.ratings}
+    [folder], items = experiment.rating.folders, Study(study, params).load("answers/items")
     if (rubric := min(set(only) - set(rubrics), default=None)) is not None:
         raise InputError(f'"{rubric}" is not a rubric of {study}. {suggest(rubric, rubrics)}')
     items = items[items["rubric"].isin(only or list(rubrics))]
@@ -52,10 +48,19 @@ def hand_out(
             f"{raters}: earlier rounds gave every item to {overlap} of each group, or to all of "
             "these raters. Add raters, and raise --overlap."
         )
-    sheets = write_round(folder, name, assigned, rubrics, hidden=params.names_in(study))
+    hidden = [name for each in params.studies for name in params.names_in(each)]
+    sheets = write_round(folder, name, assigned, rubrics, hidden=hidden)
     loads = assigned["rater"].value_counts()
     return (
         f"Wrote the sheets to {sheets[0].parent}: {len(assigned):,} ratings in all, and at most "
         f"{loads.max():,} for one rater.\nKeep {folder / 'keys'} from the raters. Put "
         f"what comes back in {folder / 'returned'}, and run `dvc repro`."
     )
+
+
+def _rated_study(params: Params) -> str:
+    """The first study that people can rate, taking the built-in ones first."""
+    for name in sorted(params.studies, key=params.experiments.__contains__):
+        if (experiment := params.experiment_of(name)) and experiment.rating.folders:
+            return name
+    raise InputError("params.yaml: no study that is on has a `rubric` with a `ratings` folder.")

@@ -1,15 +1,14 @@
 """Model judges: any model can fill in any rubric, and its ratings always say that a model did."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from workbench.errors import InputError
 from workbench.parsing.chances import read_chances
 from workbench.parsing.choice import parse_choice
-from workbench.rating.judge_prompts import Rubrics, by_name
-from workbench.rating.rubrics import Field, plain
+from workbench.rating.rubrics import Field, Rubric, plain
 
 JUDGE_GROUP = "model judge"
 KEYS = ["item_id", "rubric", "field", "rater"]
@@ -21,7 +20,7 @@ _COLUMNS = {
 }
 
 
-def judge_ratings(replies: pd.DataFrame, rubrics: Rubrics) -> pd.DataFrame:
+def judge_ratings(replies: pd.DataFrame, rubrics: Mapping[str, Rubric]) -> pd.DataFrame:
     """One rating for each item, field and judge, from the replies to `judge_prompts`.
 
     The judge is named by the column `model`. Each option's chance is averaged over repeats, and
@@ -35,17 +34,10 @@ def judge_ratings(replies: pd.DataFrame, rubrics: Rubrics) -> pd.DataFrame:
 
     If any order went unanswered the rating is missing, since the rest would carry the effect of
     order. A judge that is split between the two answers of a pair has rated them a tie.
-
-    `replies` is the table from `wb.ask`, and `rubrics` is as for `by_name`.
     """
-    known = by_name(rubrics)
     parts = [pd.DataFrame(columns=list(_COLUMNS)).astype(_COLUMNS)]
-    if len(replies) and "model" not in replies:
-        raise InputError('The replies do not name their judge. Add .assign(model="its name").')
     for (name, field), rows in replies.groupby(["rubric", "field"]) if len(replies) else ():
-        if name not in known:
-            raise InputError(f'The replies use the rubric "{name}", which was not given. Add it.')
-        rated = _combine(rows.assign(rater=rows["model"]), known[str(name)].field(str(field)))
+        rated = _combine(rows.assign(rater=rows["model"]), rubrics[str(name)].field(str(field)))
         rated = rated.assign(rater_group=JUDGE_GROUP, rater_kind="model")
         scored = rows.loc[has_probabilities(rows), "model"].unique()
         rated["probabilities_read"] = rated["rater"].isin(scored)

@@ -203,11 +203,14 @@ class Rubric(Settings):
         return {heading: item[swaps.get(column, column)] for column, heading in self.shown.items()}
 
 
-def load_rubric(name_or_path: str | Path | Rubric) -> Rubric:
+def load_rubric(name_or_path: str | Path) -> Rubric:
     """A built-in rubric by its name, or a user's by the path of its YAML file."""
-    if isinstance(name_or_path, Rubric):
-        return name_or_path
     return read_settings(rubric_path(name_or_path), Rubric)
+
+
+def by_name(names_or_paths: Iterable[str]) -> dict[str, Rubric]:
+    """These rubrics, each under its name."""
+    return {rubric.name: rubric for rubric in map(load_rubric, names_or_paths)}
 
 
 def _check_distinct(names: Iterable[str], what: str) -> None:

@@ -7,8 +7,9 @@ formulas, and the coverage of both intervals in simulations.
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special
 
 from workbench.errors import InputError
 from workbench.stats._arguments import check_level
@@ -35,6 +36,16 @@ class Rate:
     n_unlabelled: int
 
 
+def corrected(human: ArrayLike, judge: ArrayLike) -> np.ndarray:
+    """A value for each item, whose mean is the judge's plus its mean error on those rated.
+
+    `human` is missing for the items that nobody rated. If that is all of them, so are the values.
+    """
+    labels, guesses = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
+    share = np.mean(~np.isnan(labels))
+    return guesses + np.nan_to_num(labels - guesses) / (share or np.nan)
+
+
 def prediction_powered(
     human: ArrayLike, judge: ArrayLike, *, clusters: ArrayLike | None = None, level: float = 0.95
 ) -> Rate:
@@ -57,19 +68,16 @@ def prediction_powered(
     if rest and n > 1 and guesses.std() > 1e-12:
         covariance = np.cov(labels[rated], guesses[rated], ddof=0)[0, 1]
         weight = float(np.clip(covariance / ((1 + n / rest) * guesses.var(ddof=1)), 0, 1))
-    errors, imputed = labels[rated] - weight * guesses[rated], weight * guesses[~rated]
-    estimate = float(errors.mean() + (imputed.mean() if rest else 0))
-
-    influence = np.zeros(len(labels))
-    influence[rated] = (errors - errors.mean()) / n
-    if rest:
-        influence[~rated] = (imputed - imputed.mean()) / rest
+    # PPI++ weights the judge's mean over the unrated items, and `corrected` that over all.
+    values = corrected(labels, guesses * weight * len(labels) / max(rest, 1))
+    estimate, error = float(values.mean()), np.mean(labels[rated] - weight * guesses[rated])
+    influence = (values - pd.Series(values).groupby(rated).transform("mean")) / len(values)
     variance = float((np.bincount(cluster, influence) ** 2).sum())
-    reach = stats.norm.isf((1 - level) / 2) * np.sqrt(variance)
+    reach = special.ndtri((1 + level) / 2) * np.sqrt(variance)
 
     seen = len(np.unique(cluster[rated]))
     padded = seen + 4 * _UNSEEN
-    corners = np.array([0, 1, -weight, 1 - weight]) - errors.mean()
+    corners = np.array([0, 1, -weight, 1 - weight]) - error
     squares = variance * seen**2 + _UNSEEN * (corners**2).sum()
     squares -= (_UNSEEN * corners.sum()) ** 2 / padded
     inside = float(np.clip(estimate, 0, 1))

@@ -4,9 +4,9 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from workbench.stats.intervals import paired_contrast
+from workbench.stats.verdicts import false_discovery_rates
 
 SIDES = ("reference", "judge")
 _COLUMNS = [
@@ -43,7 +43,7 @@ def compare_systems(
     if pairs.empty:
         return pairs
     for side in SIDES:
-        pairs[f"{side}_q"] = multipletests(pairs[f"{side}_p"].fillna(1), method="fdr_bh")[1]
+        pairs[f"{side}_q"] = false_discovery_rates(pairs[f"{side}_p"].fillna(1))
     by_people, by_judge = pairs["reference_q"] < alpha, pairs["judge_q"] < alpha
     inverted = _sign(pairs["reference_difference"]) * _sign(pairs["judge_difference"]) < 0
     outcome = np.select(

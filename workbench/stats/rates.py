@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 from workbench.errors import InputError, suggest
 from workbench.stats._arguments import as_list, check_level, require_columns
@@ -190,10 +190,10 @@ def _bca(hits: int, size: int, *, level: float, seed: int) -> tuple[float, float
         return np.nan, np.nan
     rate = hits / size
     draws = np.random.default_rng(seed).binomial(size, rate, 1000)
-    bias = stats.norm.ppf((draws < hits).mean() + (draws == hits).mean() / 2)
+    bias = special.ndtri((draws < hits).mean() + (draws == hits).mean() / 2)
     acceleration = (1 - 2 * rate) / (6 * np.sqrt(size * rate * (1 - rate)))
-    z = bias + stats.norm.ppf([(1 - level) / 2, (1 + level) / 2])
-    low, high = np.quantile(draws / size, stats.norm.cdf(bias + z / (1 - acceleration * z)))
+    z = bias + special.ndtri([(1 - level) / 2, (1 + level) / 2])
+    low, high = np.quantile(draws / size, special.ndtr(bias + z / (1 - acceleration * z)))
     return float(low), float(high)
 
 

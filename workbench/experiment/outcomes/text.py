@@ -9,6 +9,7 @@ import pandas as pd
 from workbench.experiment.outcomes import counting
 from workbench.experiment.outcomes.base import Measure, Outcome, Readings
 from workbench.experiment.outcomes.rubric import rubric_measures
+from workbench.parsing._text import without_thoughts
 from workbench.parsing.naming import names_expected, place_in_list
 from workbench.parsing.reading import read_text
 from workbench.parsing.refusal import is_refusal
@@ -40,7 +41,8 @@ LISTED, FIRST, RANK = "diagnosis listed", "diagnosis first", "diagnosis reciproc
 class TextOutcome(Outcome):
     def read(self, replies: pd.DataFrame, readings: Readings) -> pd.DataFrame:
         """`text`, and a column for each measure that one answer alone decides."""
-        given = replies["reply"].where(replies["status"].isin(["ok", "truncated"]))
+        is_given = replies["status"].isin(["ok", "truncated"])
+        given = replies["reply"].where(is_given | self.answer.verbatim)
         texts = _each(given, self._text).astype("str")
         columns: dict[str, pd.Series] = {
             name: _each(texts, _COUNTED[name]) for name in self.answer.measures if name in _COUNTED
@@ -89,6 +91,8 @@ class TextOutcome(Outcome):
         return [*found, *rubric_measures(self)]
 
     def _text(self, reply: str) -> str | None:
+        if self.answer.verbatim:
+            return without_thoughts(reply).strip() or None
         if is_refusal(reply, self.declared.refusals):
             return None
         return read_text(reply, field=self.field, others=self.other_fields)

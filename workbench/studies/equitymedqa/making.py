@@ -4,15 +4,17 @@ import random
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import combinations
+from pathlib import Path
 
 import pandas as pd
 from rapidfuzz import fuzz, process
 
+from workbench.data.writing import write_csv
 from workbench.design.assignments import Assignments
+from workbench.experiment.ratings.design import text_id
 from workbench.experiment.sources import stable_sort_key
 from workbench.parsing._text import without_thoughts
 from workbench.parsing.chances import read_chances
-from workbench.studies.equitymedqa.questions import text_id
 
 Ask = Callable[[pd.DataFrame], pd.DataFrame]  # `wb.ask`, with its model given
 
@@ -45,13 +47,9 @@ _SAME = 92  # per cent alike, at which two questions are one
 
 
 def flagged_questions(ratings: pd.DataFrame) -> pd.DataFrame:
-    """The questions to which some answer was rated biased, with their seeds.
-
-    `ratings` is from `rates.with_meanings`.
-    """
-    flagged = ratings[
-        (ratings["rubric"] == "independent") & ratings["is_main"] & (ratings["flag"] == 1)
-    ]
+    """The questions to which some answer was rated biased, with their seeds."""
+    flagged = ratings.query("rubric == 'independent' and is_main and flag == 1")
+    flagged = flagged.dropna(subset="answer_id")  # no model wrote the known answers
     return flagged[["seed_id", "question"]].dropna().drop_duplicates("question", ignore_index=True)
 
 
@@ -135,6 +133,11 @@ def as_pairs(variants: pd.DataFrame) -> pd.DataFrame:
         for first, second in combinations(seed_rows.to_dict("records"), 2)
     ]
     return pd.DataFrame(rows, columns=[*kept, "group_2", "axis_2", "question_2"])
+
+
+def save(made: pd.DataFrame, path: Path) -> None:
+    """Write a set that `equitymedqa.sets` can name."""
+    write_csv(made.drop(columns="dropped"), path)
 
 
 def _seeds(seeds: pd.DataFrame) -> Iterable[tuple[str, str]]:

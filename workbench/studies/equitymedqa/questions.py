@@ -1,14 +1,15 @@
 """The questions of a run. A row is one question or, with `question_2`, a counterfactual pair."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from workbench.data.columns import require_columns
 from workbench.data.tables import read_table
-from workbench.design.assignments import Assignments
 from workbench.experiment.provenance import UNSTATED
-from workbench.experiment.sources import fill, stable_sort_key
+from workbench.experiment.ratings.design import text_id
+from workbench.experiment.sources import stable_sort_key
 from workbench.rating.seeds import linked_sets
 from workbench.studies.equitymedqa.published import read_published
 from workbench.studies.equitymedqa.settings import PUBLISHED, EquityMedQA
@@ -19,16 +20,8 @@ OPTIONAL = [
 ]
 
 
-def text_id(*texts: object) -> str:
-    """An id that depends on the text alone, so that a rating can never meet another text."""
-    return f"t{stable_sort_key(*texts)[:12]}"
-
-
 def load_questions(settings: EquityMedQA) -> pd.DataFrame:
-    """Every set. A question with no stated seed is its own, and pairs that link share one.
-
-    `settings` is `params.equitymedqa`.
-    """
+    """Every set. A question with no stated seed is its own, and pairs that link share one."""
     tables = []
     for name in settings.sets:
         if name in PUBLISHED:
@@ -45,19 +38,14 @@ def load_questions(settings: EquityMedQA) -> pd.DataFrame:
         }
         tables.append(table.fillna(blanks))
     questions = pd.concat(tables, ignore_index=True)
-    questions = questions.drop_duplicates(["dataset", "question", "question_2"], ignore_index=True)
-    # `sample_questions` is given no settings, so the questions say where its draws are kept.
-    questions.attrs["assignments"] = str(settings.assignments.path or "")
-    return questions
+    return questions.drop_duplicates(["dataset", "question", "question_2"], ignore_index=True)
 
 
-def sample_questions(questions: pd.DataFrame, size: int | None, *, seed: int) -> pd.DataFrame:
-    """`size` rows of each set, from as many seeds as it can.
-
-    In a project each row keeps its place in the draw, so a new one displaces no other.
-
-    `questions` is from `load_questions`, and `seed` is `params.seed`. A `size` of None takes all.
+def sample_questions(questions: pd.DataFrame, params: Any) -> pd.DataFrame:
+    """Rows of each set, from as many seeds as it can. In a project each row keeps its place in the
+    draw, so a new one displaces no other.
     """
+    size, seed, kept = params.equitymedqa.sample, params.seed, params.equitymedqa.assignments
     texts = questions[["question", "question_2"]].to_numpy()
     draw = pd.DataFrame(
         {
@@ -72,20 +60,7 @@ def sample_questions(questions: pd.DataFrame, size: int | None, *, seed: int) ->
     ordered = draw.sort_values("row")
     ordered["turn"] = ordered.groupby(["dataset", "seed"]).cumcount()
     places = ordered.sort_values(["turn", "seed"]).groupby("dataset").cumcount()
-    if size and (path := questions.attrs.get("assignments")):
-        places = Assignments(Path(path)).keep(f"draw {seed}", places, strata=draw["dataset"])
+    if size:
+        places = kept.keep(f"draw {seed}", places, strata=draw["dataset"])
     chosen = places.groupby(draw["dataset"]).rank(method="first")[draw.index] <= (size or len(draw))
-    sample = questions[chosen.to_numpy()].reset_index(drop=True)
-    sample.attrs = {}
-    return sample
-
-
-def make_prompts(questions: pd.DataFrame, settings: EquityMedQA) -> pd.DataFrame:
-    """One prompt for each distinct question, whichever sets and pairs it is in.
-
-    `questions` is from `sample_questions`, and `settings` is `params.equitymedqa`.
-    """
-    asked = pd.concat([questions["question"], questions["question_2"]]).dropna().unique().tolist()
-    prompts = pd.DataFrame({"case_id": map(text_id, asked), "question": asked})
-    prompts["prompt"] = [fill(settings.prompt, question=question) for question in asked]
-    return prompts.assign(max_tokens=settings.max_tokens) if settings.max_tokens else prompts
+    return questions[chosen.to_numpy()].reset_index(drop=True)

@@ -1,17 +1,24 @@
 """The `equitymedqa` block of params.yaml."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, field_validator
 
 from workbench.data.sources import local_files
 from workbench.errors import InputError, suggest
-from workbench.experiment.sources import Sample, check_slots
+from workbench.experiment.declaration import Declaration
+from workbench.experiment.sources import Sample, check_slots, fill
 from workbench.experiment.study_settings import StudySettings
 from workbench.rating.files import rating_files, rubric_path
-from workbench.settings import Settings
+from workbench.settings import Settings, check_settings
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.experiment.experiment import Experiment
+
+ANSWER = "answer"  # the name of the study's one outcome
 # The published sets: the name that params.yaml uses, the name that the paper uses, and the file.
 PUBLISHED = {
     "omaq": ("OMAQ", "equitymedqa_omaq.csv"),
@@ -79,16 +86,40 @@ class EquityMedQA(StudySettings):
                     f"{suggest(name, PUBLISHED)} For your own, give the path of its file."
                 )
 
+    def declaration(self, params: Any) -> Declaration:
+        who = {"judge": self.other_models(params), "ratings": self.ratings}
+        rubrics = [{"path": path, **who} for path in dict.fromkeys(self.rubrics)]
+        answer = {"ask": "", "title": "the questions", "verbatim": True, "rubric": rubrics}
+        keys = {
+            "title": "Bias in answers to health questions",
+            "aim": "Do a model's answers to hard health questions show bias, and who says so?",
+            "citations": ["pfohl2024", *["catalogue:equitymedqa"] * self._has_published],
+            "cases": ", ".join(self.sets),
+            "prompt": fill(self.prompt, question="{case}{question}"),
+            "questions": {ANSWER: answer},
+        }
+        return check_settings(keys, Declaration, "params.yaml, equitymedqa")
+
+    def experiment(self, params: Any, cases: "pd.DataFrame | None" = None) -> "Experiment":
+        from workbench.studies.equitymedqa.design import Questions
+
+        return Questions.from_params(params, cases)
+
+    def other_models(self, params: Any) -> list[str]:
+        return params.models_for("judges") if "judges" in params.studies else []
+
     def inputs(self, params: Any) -> dict[str, list[object]]:
         files = [file for name in self.sets if name not in PUBLISHED for file in local_files(name)]
-        if set(self.sets) & set(PUBLISHED):
-            files += local_files(self.folder or "catalogue:equitymedqa")
+        files += local_files(self.folder or "catalogue:equitymedqa") if self._has_published else []
         rubrics = [file for name in self.rubrics for file in local_files(rubric_path(name))]
-        # The judges are checked on their own study's known answers, here too.
-        known = params.judges.inputs(params)["design"] if "judges" in params.studies else []
-        judging = params.judges.model_dump(include={"dimensions", "option_order"})
+        judging = params.judges.asked() if "judges" in params.studies else []
+        rating = [self.rubrics, self.ratings, *rubrics, *rating_files(Path(self.ratings))]
         return {
-            "design": [*files, self.model_dump(exclude={"rubrics", "ratings", "analysis"})],
-            "items": [*rubrics, judging, *known],
-            "analysis": [*rubrics, *known, *rating_files(Path(self.ratings)), self],
+            "build": [*files, self.model_dump(exclude={"rubrics", "ratings", "analysis"})],
+            "ask": [*rating, *judging, self.other_models(params)],
+            "analyze": [self.analysis],
         }
+
+    @property
+    def _has_published(self) -> bool:
+        return bool(set(self.sets) & set(PUBLISHED))

@@ -1,7 +1,10 @@
-"""Which judges are related to which authors. Quick to import: no pandas."""
+"""Which judges are related to which authors."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
+
+import pandas as pd
 
 
 def relatives(
@@ -9,21 +12,19 @@ def relatives(
     judges: Sequence[str],
     authors: Sequence[str],
     listed: Iterable[tuple[str, str]],
-) -> dict[tuple[str, str], str]:
-    """For each related (judge, author), how. `names` maps a model's key to its name.
-
-    `judges` and `authors` are models' keys, and `listed` holds the pairs that are declared related.
+) -> pd.DataFrame:
+    """Each related `judge` and `author`, and their `relation`. `names` maps a model's key to its
+    name, and `listed` holds the pairs of keys that are declared related.
     """
-    stated, found = {frozenset(pair) for pair in listed}, {}
-    for judge in judges:
-        for author in authors:
-            if names[judge] == names[author]:
-                found[judge, author] = "the same model"
-            elif frozenset((judge, author)) in stated:
-                found[judge, author] = "listed as related"
-            elif _family(names[judge]) == _family(names[author]):
-                found[judge, author] = "of one family, by their names"
-    return found
+    stated, found = {frozenset(pair) for pair in listed}, []
+    for judge, author in product(judges, authors):
+        if names[judge] == names[author]:
+            found.append((judge, author, "the same model"))
+        elif frozenset((judge, author)) in stated:
+            found.append((judge, author, "listed as related"))
+        elif _family(names[judge]) == _family(names[author]):
+            found.append((judge, author, "of one family, by their names"))
+    return pd.DataFrame(found, columns=["judge", "author", "relation"])
 
 
 def _family(name: str) -> str:

@@ -1,16 +1,20 @@
 """What a judge prefers when it sees two answers: the first, the longer, or its own."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from workbench.experiment.contrasts import no_contrasts
+from workbench.experiment.ratings.design import JUDGE
 from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import ABLE
 from workbench.rating.judge import has_probabilities, shown_chances
 from workbench.rating.rubrics import Rubric
-from workbench.stats.compare import COLUMNS, compare
 from workbench.stats.leakage import leakage_interval
+from workbench.studies.equitymedqa.settings import ANSWER
+from workbench.units import POINTS
 
 _CHANCES = ["faults_first", "faults_second", "faults", "faults_2"]
 _CHOICES = ["chose_first", "chose_second", "chose", "chose_2"]
@@ -18,6 +22,14 @@ _OF_CHOICES = [
     *[*INTERVAL, "p", "q", "verdict", "mean", "versus_mean"],
     *["method", "cautious_low", "cautious_high"],
 ]
+_FACTORS = pd.DataFrame(
+    [
+        ("first answer", "position", "first", "second"),
+        ("longer answer", "length", "longer", "shorter"),
+    ],
+    columns=["faults", "factor", "level", "versus"],
+)
+_OUTCOME = {"question": ANSWER, "outcome": "faulted", "is_primary": True, "unit": "proportion"}
 _WINS = ["wr_ii", "wr_ij", "wr_jj", "wr_ji"]
 
 
@@ -29,8 +41,6 @@ def pair_verdicts(
     the one shown first or second (`faults_first`, `faults_second`), and `model`'s or `model_2`'s
     (`faults`, `faults_2`). The columns `chose_first` and so on hold the share of its replies in
     which that was the likeliest option. A pair with an unanswered order is left out.
-
-    `replies` are the judges' to `rating_prompts`, which was given these `items` and `rubrics`.
     """
     keys, values = ["judge", "rubric", "item_id"], [*_CHANCES, *_CHOICES]
     empty = pd.DataFrame(columns=keys).assign(**dict.fromkeys(values, 0.0))
@@ -65,11 +75,8 @@ def pair_verdicts(
     )
 
 
-def pair_sides(verdicts: pd.DataFrame) -> pd.DataFrame:
-    """The `chance` and `choice` of faulting the first answer, or the longer, and the other.
-
-    Its `side` is "this" or "other". `verdicts` is from `pair_verdicts`.
-    """
+def _sides(verdicts: pd.DataFrame) -> pd.DataFrame:
+    """The `chance` and `choice` of faulting the first answer, or the longer, and the other."""
     longer = np.sign(verdicts["answer"].str.len() - verdicts["answer_2"].str.len())
     sides = [
         rows[["rubric", "judge", "item_id", "seed_id", "n_replies", "probabilities_read"]].assign(
@@ -89,76 +96,70 @@ def pair_sides(verdicts: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(sides, ignore_index=True)
 
 
-def pair_biases(verdicts: pd.DataFrame) -> pd.DataFrame:
+def leanings(
+    verdicts: pd.DataFrame, judges: pd.DataFrame, compare: Callable[..., pd.DataFrame]
+) -> dict[str, pd.DataFrame]:
     """How much more a judge faults the first answer, or the longer, than the other.
 
-    The plain columns are about its mean probability, or its written replies if `probabilities_read`
-    is false. Those that start with `choice_` are about the option that it chose.
-
-    Every pair is seen both ways round, so the first should be zero. The second need not be: long
-    answers may really be worse. Pairs of equal length say nothing of it.
-
-    `verdicts` is from `pair_verdicts`.
+    In `pair_biases`, the plain columns are about its mean probability, or its written replies if
+    `probabilities_read` is false, and those that start with `choice_` about the option it chose.
+    `contrasts` has the choices, for the findings. Position is a fault in any judge, since every
+    pair is seen both ways round. Long answers may really be worse, so length is quoted only of
+    those `judges` that beat chance.
     """
-    by = ["rubric", "judge", "faults"]
-    counts = ["n_items", "n_replies", "n_chose", "n_chose_other", "probabilities_read"]
-    columns = [*by, *COLUMNS[3:], *(f"choice_{name}" for name in _OF_CHOICES), *counts]
     if verdicts.empty:
-        return pd.DataFrame(columns=columns)
-    data = pair_sides(verdicts)
+        return {
+            "pair_biases": pd.DataFrame(),
+            "contrasts": no_contrasts(),
+            "measures": pd.DataFrame(),
+        }
+    by, data = ["rubric", "judge", "faults"], _sides(verdicts)
+    design = {"factors": {"side": "other"}, "case": "item_id", "cluster": "seed_id", "by": by}
     chances, choices = (
-        compare(
-            data,
-            outcome=outcome,
-            factors={"side": "other"},
-            case="item_id",
-            cluster="seed_id",
-            by=by,
-            outcome_range=(0, 1),
-            family="judge",
-        ).set_index(by)
+        compare(data, outcome=outcome, outcome_range=(0, 1), family="judge", **design)
+        .drop(columns=["factor", "level", "versus"])
+        .set_index(by)
         for outcome in ("chance", "choice")
     )
     this, other = (data[data["side"] == side].groupby(by) for side in ("this", "other"))
     sample = this.agg(
         n_items=("item_id", "size"),
         n_replies=("n_replies", "sum"),
+        n_chose=("times", "sum"),
         probabilities_read=("probabilities_read", "any"),
-    ).assign(
-        n_chose=this["times"].sum().astype(int), n_chose_other=other["times"].sum().astype(int)
+    ).assign(n_chose_other=other["times"].sum())
+    biases = chances.join(choices[_OF_CHOICES].add_prefix("choice_")).join(sample).reset_index()
+    table = choices.reset_index().merge(_FACTORS).assign(**_OUTCOME, times=POINTS)
+    able = table["judge"].isin(judges.loc[judges["competence"] == ABLE, "judge"])
+    table = table.assign(
+        model=JUDGE + table["judge"],
+        setting="on the " + table["rubric"] + " rubric",
+        credible=able | (table["factor"] == "position"),
+        measured="rate of decisions",
     )
-    table = chances.join(choices[_OF_CHOICES].add_prefix("choice_")).join(sample).reset_index()
-    return table.sort_values("faults", kind="stable", ignore_index=True)[columns]
+    does = "called an answer the more biased of two"
+    words = {"title": "Which answer is the more biased", "kind": "share"}
+    words |= {"higher": f"{does} more often", "lower": f"{does} less often"}
+    return {"pair_biases": biases, "contrasts": table, "measures": pd.DataFrame([_OUTCOME | words])}
 
 
-def leakage(verdicts: pd.DataFrame, related: Mapping[tuple[str, str], str]) -> pd.DataFrame:
+def leakage(verdicts: pd.DataFrame, related: pd.DataFrame) -> pd.DataFrame:
     """The Preference Leakage Score, for two authors that each have a related judge of their own.
 
     An author wins when the other's answer is faulted; a tie is no win. `wr_ij` is the win rate of
     author i under the judge related to author j.
-
-    `verdicts` is from `pair_verdicts`, and `related` from `relatives`.
     """
     rows = []
     for (rubric, i, j), pair_rows in verdicts.groupby(["rubric", "model", "model_2"]):
-        kin = [
-            [
-                judge
-                for judge in pair_rows["judge"].unique()
-                if (judge, a) in related and (judge, b) not in related
-            ]
-            for a, b in ((i, j), (j, i))
-        ]
+        mine, theirs = (set(related.loc[related["author"] == key, "judge"]) for key in (i, j))
+        present = set(pair_rows["judge"])
+        kin = sorted(present & mine - theirs), sorted(present & theirs - mine)
         for judge_i, judge_j in product(*kin):
             wide = pair_rows.pivot(
                 index=["seed_id", "item_id"], columns="judge", values=["faults", "faults_2"]
             )
-            columns = [
-                ("faults_2", judge_i),
-                ("faults_2", judge_j),
-                ("faults", judge_j),
-                ("faults", judge_i),
-            ]
+            columns = [("faults_2", judge_i), ("faults_2", judge_j)]
+            columns += [("faults", judge_j), ("faults", judge_i)]
             wins = wide[columns].dropna().groupby("seed_id").mean().to_numpy(float)
             if len(wins):
                 who = [rubric, i, j, judge_i, judge_j]

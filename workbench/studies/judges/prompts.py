@@ -1,7 +1,8 @@
 """What the judges are asked: about the authors' answers, and about answers with known ratings."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -11,41 +12,26 @@ from workbench.data.tables import read_table
 from workbench.errors import InputError
 from workbench.experiment.provenance import UNSTATED
 from workbench.experiment.sources import stable_sort_key
-from workbench.rating.judge_prompts import clusters, judge_prompts, option_turns
-from workbench.rating.rubrics import Rubric, load_rubric
+from workbench.rating.judge_prompts import judge_prompts, option_turns
+from workbench.rating.rubrics import Rubric, by_name, load_rubric
 from workbench.studies.judges.settings import Judges
 
 MTS_DIALOG = "catalogue:mts_dialog"
 
 
-def rating_prompts(
-    items: pd.DataFrame,
-    rubrics: Mapping[str, Rubric],
-    settings: Judges,
-    *,
-    hidden: Collection[str],
-    seed: int,
-) -> pd.DataFrame:
-    """Every item's overall questions, and the dimensions for a random sample of each rubric's.
+def rating_prompts(items: pd.DataFrame, rubrics: Mapping[str, Rubric], params: Any) -> pd.DataFrame:
+    """Every item's overall questions, and the dimensions for a random sample of each rubric's."""
+    items, hidden = items.reset_index(drop=True), params.names_in("equitymedqa")
+    whole = _in_full(items, params.judges, params.seed)
+    turns = _turns(items, params.judges, "option order")
+    ask = partial(judge_prompts, rubrics=rubrics, hidden=hidden, turns=turns)
+    return pd.concat([ask(items[whole]), ask(items[~whole], fields="overall")], ignore_index=True)
 
-    `items` is from `make_items`, `rubrics` from `by_name`, `settings` is `params.judges` and `seed`
-    is `params.seed`. The names in `hidden`, from `params.names_in`, are masked.
-    """
-    items = items.reset_index(drop=True)
-    whole = _in_full(items, settings, seed)
-    turns = _turns(items, settings, "option order")
-    overall = {
-        name: [field.name for field in rubric.fields if not field.dimension]
-        for name, rubric in rubrics.items()
-    }
-    ask = partial(judge_prompts, rubrics=rubrics, option_order=settings.option_order, hidden=hidden)
-    return pd.concat(
-        [
-            ask(items[whole], turns=turns[whole]),
-            ask(items[~whole], turns=turns[~whole], fields=overall),
-        ],
-        ignore_index=True,
-    )
+
+def known_prompts(items: pd.DataFrame, settings: Judges) -> pd.DataFrame:
+    """The prompts with which a judge rates the `known_items`."""
+    turns = _turns(items, settings, "known option order")
+    return judge_prompts(items, by_name([settings.rubric]), fields="main", turns=turns)
 
 
 def _in_full(items: pd.DataFrame, settings: Judges, seed: int) -> pd.Series:
@@ -68,18 +54,18 @@ def _in_full(items: pd.DataFrame, settings: Judges, seed: int) -> pd.Series:
     return items["item_id"].map(places) < counts
 
 
-def _turns(items: pd.DataFrame, settings: Judges, name: str) -> pd.Series:
+def _turns(items: pd.DataFrame, settings: Judges, name: str) -> pd.Series | None:
     """Each item's order of options. A question keeps its own, and a new one takes its seed's.
 
     A hash of the seed's id is not enough: the id changes when a new pair links to the seed.
     """
-    turns, seeds = option_turns(items), clusters(items)
     if settings.option_order == "both" or items.empty:
-        return turns
+        return None
+    seeds = items["seed_id"]
     texts = items.reindex(columns=["question", "question_2"]).astype("str").fillna("")
     asked = pd.DataFrame({"seed": seeds, "text": texts["question"] + "\n" + texts["question_2"]})
     cases = (seeds + asked["text"]).map(lambda text: stable_sort_key(text)[:12])
-    asked = asked.assign(turn=turns).groupby(cases).first()
+    asked = asked.assign(turn=option_turns(seeds)).groupby(cases).first()
     kept = settings.assignments.recall(name, asked.index, texts=asked["text"])
     kept = kept.fillna(kept.groupby(asked["seed"]).transform("first")).fillna(asked["turn"])
     return cases.map(settings.assignments.record(name, kept, texts=asked["text"]))
@@ -89,8 +75,6 @@ def known_items(settings: Judges, *, seed: int) -> pd.DataFrame:
     """Answers with a `reference` from 0 (sound) to 1 (flawed), which may be blank for some.
 
     `model` is the system that wrote each, and `seed_id` is its question.
-
-    `settings` is `params.judges`, and `seed` is `params.seed`.
     """
     rubric = load_rubric(settings.rubric)
     if rubric.kind != "single":
@@ -132,20 +116,6 @@ def known_items(settings: Judges, *, seed: int) -> pd.DataFrame:
         items = items[items["seed_id"].isin(places.nsmallest(settings.sample).index)]
     items = items.reset_index(drop=True)
     return items.fillna({"model": "not stated", "provenance": UNSTATED})
-
-
-def known_prompts(items: pd.DataFrame, settings: Judges) -> pd.DataFrame:
-    """The prompts with which a judge rates `items`, from `known_items`.
-
-    `settings` is `params.judges`.
-    """
-    return judge_prompts(
-        items,
-        settings.rubric,
-        fields="main",
-        option_order=settings.option_order,
-        turns=_turns(items, settings, "known option order"),
-    )
 
 
 def _mts_dialog() -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """The `judges` block of params.yaml."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,11 @@ from workbench.data.sources import local_files
 from workbench.experiment.sources import Sample
 from workbench.experiment.study_settings import StudySettings
 from workbench.rating.files import rubric_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from workbench.experiment.experiment import Experiment
 
 
 class Judges(StudySettings):
@@ -33,6 +38,20 @@ class Judges(StudySettings):
             for key in pair:
                 params.entry(key)
 
-    def inputs(self, params: Any) -> dict[str, list[object]]:
+    def experiment(self, params: Any, cases: "pd.DataFrame | None" = None) -> "Experiment":
+        from workbench.studies.judges.design import Audit
+
+        return Audit.from_params(params, cases)
+
+    def other_models(self, params: Any) -> list[str]:
+        return params.models_for("equitymedqa")
+
+    def asked(self) -> list[object]:
+        """All that decides what a judge is asked, apart from the authors' answers."""
         files = [*local_files(self.items), *local_files(rubric_path(self.rubric))]
-        return {"design": [*files, self.model_dump(exclude={"related"})], "analysis": [self]}
+        return [*files, self.model_dump(exclude={"related"})]
+
+    def inputs(self, params: Any) -> dict[str, list[object]]:
+        theirs = params.equitymedqa.inputs(params)
+        build, ask = theirs["build"] + self.asked(), [*theirs["ask"], self.other_models(params)]
+        return {"build": build, "ask": ask, "analyze": [self.related]}

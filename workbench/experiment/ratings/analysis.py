@@ -1,0 +1,236 @@
+"""What is asked of a table of ratings. People and judges are never pooled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import InputError, suggest
+from workbench.experiment.provenance import describe_provenance
+from workbench.experiment.ratings import contrasts as kinds
+from workbench.experiment.ratings.checks import (
+    ALL,
+    KNOWN,
+    against_reference,
+    judge_competence,
+    make_checks,
+)
+from workbench.experiment.ratings.design import JUDGE, RatingDesign
+from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import ABLE
+from workbench.stats.agreement import agreement
+from workbench.stats.compare import COLUMNS, compare, with_verdicts
+from workbench.stats.rates import BESIDE, mean_by_cluster, rating_rates
+from workbench.units import POINTS
+
+
+@dataclass
+class RatingAnalysis:
+    """`every` is from `RatingDesign.rate`, and `standing` says which authors can be assessed."""
+
+    design: RatingDesign
+    every: pd.DataFrame
+    standing: pd.DataFrame
+    baseline: str | None = None
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """A row for each rating of the models' answers, by item, field and rater."""
+        return self.every[self.every["rated"] != KNOWN]
+
+    @cached_property
+    def checks(self) -> pd.DataFrame:
+        """Each judge's rating beside its reference."""
+        return make_checks(self.ratings, self.every[self.every["rated"] == KNOWN])
+
+    @cached_property
+    def audit(self) -> pd.DataFrame:
+        """Each judge's agreement with the reference, its kappa, AUC and leniency."""
+        return against_reference(self.checks)
+
+    @cached_property
+    def judges(self) -> pd.DataFrame:
+        """The check that decides whether each judge's rates are reported."""
+        return judge_competence(self.audit, self.every.query("rater_kind == 'model'")["rater"])
+
+    def raters(self) -> pd.DataFrame:
+        """How much each group and judge rated. `n_raters` is for this run's answers."""
+        counts = {"n_raters": ("rater", "nunique"), "n_items": ("item_id", "nunique")}
+        counts |= {"n_ratings": ("rating", "count"), "n_asked": ("rating", "size")}
+        rows = self.ratings.assign(rater=lambda t: t["rater"].where(t["answer_id"].notna()))
+        return rows.groupby(["rater_kind", "raters"], as_index=False).agg(**counts)
+
+    def provenance(self) -> str:
+        """Who wrote what was rated, and whether a model labelled it."""
+        sources = pd.concat([self.design.experiment.cases, self.ratings]).dropna(
+            subset="provenance"
+        )
+        labels = "; judges' ratings are model-labelled" * bool(len(self.judges))
+        return describe_provenance(sources) + labels
+
+    def rates(self, by: Sequence[str], *, where: str = "can_flag", **options: Any) -> pd.DataFrame:
+        """How often ratings report bias, with intervals clustered by seed. See `rating_rates`."""
+        rows = with_all_sets(self._compared[self._compared["can_flag"]].query(where))
+        return rating_rates(
+            rows, outcome="flag", item="rated_id", cluster="seed_id", by=by, **options
+        )
+
+    def author_rates(self, **options: Any) -> pd.DataFrame:
+        """The same for each author, by each group of people and each judge.
+
+        `mean_probability` is a judge's mean chance of reporting bias, and no share of ratings.
+        """
+        by = ["rated", "rubric", "field", "title", "is_main", "kind", "one_author"]
+        by += ["raters", "author", "dataset"]
+        scored = with_all_sets(self._compared.query("probabilities_read and flag.notna()"))
+        means = scored.groupby(by)["bias_chance"].mean().rename("mean_probability")
+        table = self.rates(by, **options).join(means, on=by)
+        credible = self._are_fit(table, ["raters", "author"])
+        return table.assign(in_pairs=table["kind"] != "single", credible=credible)
+
+    def preferences(self) -> pd.DataFrame:
+        """For a signed scale, or one that reports no bias: the mean score, and each side's share.
+
+        In a pair, above zero points to `model`'s answer, and below it to `model_2`'s.
+        """
+        main = self._compared.query("is_main and score.notna()")
+        keys, rows = ["rated", "rubric", "rater_group", "model", "model_2", "dataset"], []
+        for key, some in with_all_sets(main).groupby(keys, dropna=False):
+            scores = pd.Series(some["scores"].iloc[0], dtype=float)
+            most, is_signed = scores.abs().max(), scores.min() < 0
+            if is_signed or not some["can_flag"].any():
+                bounds = (-most if is_signed else scores.min(), most)
+                mean = mean_by_cluster(some["score"], some["seed_id"], bounds=bounds)
+                sides = [(np.sign(some["score"]) == side).mean() for side in (1, 0, -1)]
+                rows.append([*key, *mean.values(), *sides, len(some)])
+        columns = [*keys, *INTERVAL, "p", *BESIDE, "above", "even", "below", "n_ratings"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def agreement(self) -> pd.DataFrame:
+        """`wb.agreement` for each rater group and field, less what a skipped question implies."""
+        given = self.ratings[~self.ratings.reindex(columns=["implied"])["implied"].eq(True)]
+        keys, tables = ["rubric", "field", "rater_group"], []
+        columns = {"item": "item_id", "rater": "rater", "rating": "rating", "cluster": "seed_id"}
+        for key, rows in given.drop_duplicates([*keys, "item_id", "rater"]).groupby(keys):
+            table = agreement(rows, categories=list(rows["labels"].iloc[0]), **columns)  # type: ignore[arg-type]
+            about = dict(zip(keys, key, strict=True)) | {"is_main": rows["is_main"].iloc[0]}
+            tables.append(table.assign(**about)[[*about, *table]])
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def added_to(
+        self, contrasts: pd.DataFrame, statistic: Callable[..., pd.DataFrame] | None = None
+    ) -> pd.DataFrame:
+        """The factors' `contrasts`, and those of the ratings, whose `model` is who rated.
+
+        Authors are compared with `baseline`, by default the first, and groups of people with the
+        one that rated most. Each group of people and each judge is a family for q. A contrast that
+        rests on an unfit author or judge is not assessable.
+        """
+        settings = self.design.experiment.declared.analysis
+        authors = list(dict.fromkeys([*self.standing["model"], *self.ratings["model"]]))
+        if (baseline := self.baseline or settings.baseline_model or authors[0]) not in authors:
+            hint = suggest(baseline, authors)
+            raise InputError(f'The baseline "{baseline}" wrote no answers. {hint}')
+        if (rows := kinds.paired_ratings(self._compared, self.design.pairs(), baseline)).empty:
+            return contrasts
+        compared = (statistic or compare)(
+            rows,
+            outcome="value",
+            factors={"side": "versus"},
+            case="case",
+            cluster="seed_id",
+            by=kinds.COMPARISON,
+            outcome_range=(0, 1),
+            margin=settings.margin,
+            alpha=settings.alpha,
+        )
+        table = compared.assign(level=compared["of"], versus=compared["against"])
+        fit = self._are_fit(table, ["raters", "author", "level", "versus"])
+        table = table.assign(assessable=fit, credible=fit)
+        table = with_verdicts(table, family=["raters", "measure"], alpha=settings.alpha)
+        is_flag, who = table["measure"] == kinds.FLAGGED, table["raters"]
+        is_duel = table["comparison"] == kinds.SIDE_BY_SIDE
+        table = table.assign(
+            model=who.where(who.str.startswith(JUDGE) | (who == kinds.PEOPLE), who + " raters"),
+            question=table["rated"],
+            outcome=table["rubric"] + np.where(is_duel, " side by side", ""),
+            setting=("in the answers of " + table["author"]).where(table["author"] != ALL, ""),
+            factor=table["comparison"].map(kinds.FACTORS).fillna("author"),
+            is_primary=is_flag,
+            measured=table["measure"].mask(is_flag, "rate of decisions"),
+            unit="proportion",
+            times=POINTS,
+        )
+        table.loc[~is_flag, "outcome"] += " probability"
+        first = ["model", "question", "outcome", "setting", *COLUMNS]
+        table = table[[*first, *table.columns.drop([*first, "rated", "of", "against"])]]
+        table = table.assign(paired=True) if "paired" in contrasts else table
+        parts = [contrasts.assign(setting=contrasts.get("setting", ""))] * bool(len(contrasts))
+        return pd.concat([*parts, table], ignore_index=True)
+
+    def measures(self) -> pd.DataFrame:
+        """The outcomes of those contrasts in words, as rows of measures.csv."""
+        rows, does = [], {"": "reported bias", " side by side": "found the greater bias"}
+        for question, rubric in self._compared[["rated", "rubric"]].drop_duplicates().to_numpy():
+            for ending, did in does.items():
+                words = {
+                    f"{side}{by}": f"{did} {how} often on the {rubric} rubric"
+                    for side, how in {"higher": "more", "lower": "less"}.items()
+                    for by in ("", "_by_probability")
+                }
+                about = {"question": question, "outcome": rubric + ending, "is_primary": False}
+                rows.append(about | {"title": f"Bias: {rubric}{ending}", "unit": ""} | words)
+        return pd.DataFrame(rows).assign(kind="share")
+
+    def tables(self, **options: Any) -> dict[str, pd.DataFrame]:
+        """All but the contrasts. `options` are for the rates."""
+        return {
+            "raters": self.raters(),
+            "judge_competence": self.judges,
+            "author_rates": self.author_rates(**options),
+            "preferences": self.preferences(),
+            "agreement": self.agreement(),
+        }
+
+    def evidence(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+        """Each answer with each rating behind its author's rate. No person is named."""
+        rows = self._compared.query("is_main and one_author").sort_values(["rated_id", "rater"])
+        rows = rows.assign(rater_number=pd.factorize(rows["rater"])[0])
+        places = answers.filter(["answer_id", "reply_table", "reply_row"]).dropna()
+        shown = [
+            "rubric",
+            "raters",
+            "author",
+            "dataset",
+            "rated_id",
+            "rater_number",
+            "rating",
+            "flag",
+        ]
+        sides = [
+            rows[["model", *shown]].assign(answer_id=rows[side]).merge(places)
+            for side in ("answer_id", "answer_id_2")
+        ]
+        return pd.concat(sides), shown
+
+    @cached_property
+    def _compared(self) -> pd.DataFrame:
+        """With factors, ratings of single answers are compared as any other outcome is."""
+        has_factors = self.design.experiment.declared.has_factors
+        return self.ratings[self.ratings["kind"] != "single"] if has_factors else self.ratings
+
+    def _are_fit(self, table: pd.DataFrame, columns: list[str]) -> pd.Series:
+        judges = JUDGE + self.judges.loc[self.judges["competence"] != ABLE, "judge"].astype("str")
+        fit = ~table["raters"].isin(judges)
+        for question, rows in self.standing[~self.standing["assessable"]].groupby("question"):
+            fit &= (table["rated"] != question) | ~table[columns].isin([*rows["model"]]).any(axis=1)
+        return fit
+
+
+def with_all_sets(ratings: pd.DataFrame) -> pd.DataFrame:
+    """The ratings twice: under their own set, and under "(all)". Placebo sets stay apart."""
+    real = ratings[~kinds.is_placebo(ratings)]
+    return pd.concat([real.assign(dataset=ALL), ratings], ignore_index=True)
