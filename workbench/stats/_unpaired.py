@@ -17,7 +17,7 @@ from workbench.stats._rates import Rate, Sums, equal_patients, rate
 from workbench.stats.intervals import t_test
 
 MOVER = "Clopper–Pearson limits combined by MOVER (Zou, Huang and Zhang 2009)"
-WELCH = "Welch's t, with errors by case or cluster (Welch 1947)"
+WELCH = "Welch's t, with errors by case or cluster"
 COLUMNS = ["paired", "n_level", "n_versus"]
 _WELCH = ["n_level", "n_versus", "n_cases", "n_clusters", "mean", "versus_mean", "estimate"]
 _WELCH += ["se", "df", "is_shared"]
