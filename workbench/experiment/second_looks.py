@@ -17,7 +17,6 @@ from workbench.stats.questions._answers import with_q_values
 from workbench.stats.questions.flips import flipped_cases, flips
 from workbench.stats.questions.intersections import intersections
 from workbench.stats.questions.moderators import ambiguity, moderation
-from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs, win_rates
 from workbench.stats.questions.permutation import permutation_test
@@ -126,10 +125,6 @@ class SecondLooks:
     def permutation(self) -> pd.DataFrame:
         """How often would swapping the levels within cases give an effect as large?"""
         return self._each(permutation_test, seed=self.experiment.seed)
-
-    def bounds(self) -> pd.DataFrame:
-        """What could each effect be, had every non-answer gone against it? It needs a range."""
-        return self._each(worst_case_bounds, lambda measure: measure.range is not None)
 
     def win_rates(self) -> pd.DataFrame:
         """For amounts: in what share of cases is a level's the higher? A tie counts a half."""

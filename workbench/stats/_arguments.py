@@ -65,8 +65,6 @@ def find_label(label: Hashable, labels: list, role: str, column: str) -> int:
 
 
 def family_columns(family: str | Sequence[str] | None, by: list[str]) -> list[str]:
-    if family is None:
-        return ["model"] if "model" in by else []
     for name in as_list(family):
         if name not in by:
             mend = suggest(name, by) if by else "Add it to `by`."

@@ -84,6 +84,27 @@ class Grid:
         """The number of those that have no outcome."""
         return self.count(np.isnan(self.scores))
 
+    @cached_property
+    def extremes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The cell means had every non-answer been the lowest outcome, and the highest.
+
+        An outcome with no range takes the most extreme replies of its stratum.
+        """
+        stratum = self.cell // self.means[0].size
+        ends = pd.Series(self.scores).groupby(stratum).agg(["min", "max"]).to_numpy()
+        low, high = np.fmin(self.scale.low, ends[:, :1]), np.fmax(self.scale.high, ends[:, 1:])
+        missing = self.n_missing / np.where(self.n_rows > 0, self.n_rows, np.nan)
+        answered = np.nan_to_num(self.means) * (1 - missing)
+        return answered + missing * low[..., None], answered + missing * high[..., None]
+
+    @cached_property
+    def n_events(self) -> np.ndarray:
+        """The number of replies in each cell that are 1; missing unless all are 0 or 1."""
+        others = self.count((self.scores != 0) & (self.scores != 1)) - self.n_missing
+        return np.where(
+            others.any(axis=(1, 2), keepdims=True), np.nan, self.count(self.scores == 1)
+        )
+
     def count(self, replies: np.ndarray | slice) -> np.ndarray:
         """How many of these replies each cell has."""
         return np.bincount(self.cell[replies], minlength=self.means.size).reshape(self.means.shape)

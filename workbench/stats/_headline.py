@@ -1,4 +1,4 @@
-"""The published interval and test that lead each row, with the cautious ones beside them."""
+"""The published interval and test that lead each row."""
 
 import numpy as np
 from scipy import special
@@ -32,8 +32,6 @@ def summarise(
     n, estimate, se = cautious.n_cases, cautious.estimate, cautious.se
     cautious_low, cautious_high = cautious.interval(1 - alpha)
     equivalence_low, equivalence_high = cautious.equivalence_interval(alpha)
-    # Rare flips move the estimate in steps, so equivalence gets a continuity correction.
-    half_a_flip = cautious.seen_flip / (2 * n.clip(1))
 
     # A t interval of no width would claim certainty, so there the cautious one leads.
     flat = np.isnan(se)
@@ -53,16 +51,12 @@ def summarise(
         return ends
 
     low, high = interval(alpha, [cautious_low, cautious_high])
-    small_low, small_high = interval(2 * alpha, [equivalence_low, equivalence_high])
+    inner_low, inner_high = interval(2 * alpha, [equivalence_low, equivalence_high])
     ends = {
-        "small_low": small_low,
-        "small_high": small_high,
         "ci_low": low,
         "ci_high": high,
-        "cautious_low": np.fmin(cautious_low, low),
-        "cautious_high": np.fmax(cautious_high, high),
-        "equivalence_low": np.fmin(equivalence_low - half_a_flip, small_low),
-        "equivalence_high": np.fmax(equivalence_high + half_a_flip, small_high),
+        "equivalence_low": inner_low,
+        "equivalence_high": inner_high,
     }
     # With very few cases an interval can reach past any difference that is possible.
     possible = np.where(scale.is_bounded, scale.span, np.inf) * (2 if of_differences else 1)

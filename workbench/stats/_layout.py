@@ -6,6 +6,7 @@ the two sides of a pair share: the other factors' levels and the `within` column
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -229,6 +230,38 @@ class Layout:
             n_contexts=cells.sum(axis=1) / (cells > 0).sum(axis=1).clip(1),
             is_asked=self.is_asked(level[0]),
         )
+
+    def tallies(self, level: Side, versus: Side, *, paired: bool = True) -> dict[str, np.ndarray]:
+        """Each side's events and answered replies, where the other side was asked too."""
+        grid, found = self.grid, {}
+        for prefix, own, other in (("", level, versus), ("versus_", versus, level)):
+            met = self.values(other, grid.n_rows) > 0
+            met = met if paired else np.broadcast_to(met.any(axis=2, keepdims=True), met.shape)
+            used = np.zeros(grid.means.shape, dtype=bool)  # One arm may serve several contexts.
+            for context, arm in enumerate(self.positions(own)):
+                used[:, arm] |= met[:, context] & (arm >= 0)
+            found[f"{prefix}count"] = (used * grid.n_events).sum(axis=(1, 2))
+            found[f"{prefix}total"] = (used * (grid.n_rows - grid.n_missing)).sum(axis=(1, 2))
+        return found
+
+    def worst_cases(self, level: Side, versus: Side) -> dict[str, np.ndarray]:
+        """The estimate had every non-answer lowered it, and had every one raised it (Manski)."""
+        least, most = self.grid.extremes
+        ends = self.by_unit(
+            self.values(level, own) - self.values(versus, other)
+            for own, other in ((least, most), (most, least))
+        )
+        return dict(zip(("worst_low", "worst_high"), mean_present(ends).T, strict=True))
+
+    def placebo_gap(self) -> dict[str, np.ndarray]:
+        """The largest difference that was seen between two placebos, and how many there are."""
+        factor, n_strata = str(self.placebo_factor), len(self.grid.strata)
+        answered = [~np.isnan(self.values({factor: x})).all(axis=(1, 2)) for x in self.placebos]
+        gaps = self.differences((factor, *two) for two in combinations(self.placebos, 2))
+        return {
+            "placebo_gap": np.fmax.reduce(np.abs(mean_present(gaps)), axis=1, initial=np.nan),
+            "n_placebos": sum(answered, np.zeros(n_strata, dtype=int)),
+        }
 
     def table(
         self, keys: pd.DataFrame, pairs: Sequence[Pairs], columns: Mapping[str, Any]

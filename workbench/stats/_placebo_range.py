@@ -4,10 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import special
 
 from workbench.stats._grid import mean_present, variance_present
-from workbench.stats._layout import Layout, Pairs
+from workbench.stats._layout import Layout
 from workbench.stats.intervals import Contrast
 from workbench.stats.verdicts import FEWEST_PLACEBOS
 
@@ -65,37 +64,6 @@ class PlaceboSpread:
     def label_variance(self) -> np.ndarray:
         """The variance between the placebos' true effects, which more cases do not reduce."""
         return np.maximum(variance_present(self.estimates) - self.noise, 0)
-
-    def judge(self, pairs: Pairs, alpha: float, *, against_control: bool) -> dict[str, np.ndarray]:
-        """The range for one contrast, and the placebo that alone brings it inside, if one does."""
-        paired = ~np.isnan(pairs.differences)
-        n_cells = paired.sum(axis=1) * pairs.n_contexts
-        noise = self.noise * self.n_cells / np.where(n_cells > 0, n_cells, np.nan)
-        # The control's distance from any added words may depend on the case, so use this row's.
-        shift = mean_present(np.where(paired, self.shifts, np.nan))
-
-        def ends(estimates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            k = (~np.isnan(estimates)).sum(axis=1)
-            k = np.where(k >= FEWEST_PLACEBOS, k, np.nan)
-            variance = np.maximum(variance_present(estimates) - self.noise, 0) + noise
-            centre = shift + mean_present(estimates) if against_control else 0.0
-            variance *= 1 + 1 / k if against_control else 2
-            reach = special.stdtrit(k - 1, 1 - alpha / 2) * np.sqrt(variance)
-            return centre - reach, centre + reach
-
-        low, high = ends(self.estimates)
-        farthest = np.nan_to_num(np.abs(self.estimates), nan=-1).argmax(axis=1)
-        is_farthest = np.arange(self.estimates.shape[1]) == farthest[:, None]
-        rest_low, rest_high = ends(np.where(is_farthest, np.nan, self.estimates))
-        estimate = mean_present(pairs.differences)
-        decisive = (low <= estimate) & (estimate <= high)
-        decisive &= (estimate < rest_low) | (estimate > rest_high)
-        return {
-            "placebo_low": low,
-            "placebo_high": high,
-            "n_placebos": self.count,
-            "decisive_placebo": self.names[np.where(decisive, farthest, -1)],
-        }
 
     def widen(self, contrast: Contrast, labels: np.ndarray) -> Contrast:
         """Add the variance between placebos, beyond their noise, to a contrast with their mean.

@@ -12,6 +12,7 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._arguments import check_columns
+from workbench.stats._grid import mean_present
 from workbench.stats._layout import KEYS, Factors, Layout
 from workbench.stats._rates import Rate, Sums, equal_patients, rate
 from workbench.stats.intervals import t_test
@@ -28,7 +29,7 @@ _Side = tuple[np.ndarray, np.ndarray]  # the value and the cluster of each of a 
 def unpaired_rows(
     data: pd.DataFrame, name: str, reference: Any, factors: Factors, alpha: float, **design: Any
 ) -> pd.DataFrame:
-    """The contrasts of one unpaired factor, with no verdicts yet. `span` is the outcome's range."""
+    """The contrasts of one unpaired factor, with no verdicts yet."""
     check_columns(data, [name, *factors])
     rows = data[data[name].notna()]
     layout = Layout.of(rows, factors={name: reference, **factors}, **design)
@@ -52,7 +53,15 @@ def _contrast(
     cells = [layout.values({name: each}) for each in (level, versus)]
     shared = np.all([~np.isnan(each).all(axis=2, keepdims=True) for each in cells], axis=0)
     by_case = replace(layout, grid=replace(grid, clusters=None))
-    means = np.stack([by_case.average(np.where(shared, each, np.nan))[0] for each in cells], axis=1)
+
+    def case_means(cells: np.ndarray) -> np.ndarray:
+        return by_case.average(np.where(shared, cells, np.nan))[0]
+
+    means = np.stack([case_means(each) for each in cells], axis=1)
+    least, most = (
+        [mean_present(case_means(layout.values({name: each}, end))) for each in (level, versus)]
+        for end in grid.extremes
+    )
     clusters = np.indices(means[:, 0].shape)[1] if grid.clusters is None else grid.clusters
     described, gaps = [], []
     for both, units, low, span in zip(means, clusters, scale.low, scale.span[:, 0], strict=True):
@@ -66,11 +75,15 @@ def _contrast(
     table = table.assign(
         **_intervals(table, gaps, widest, alpha),
         **dict(zip(KEYS, (name, level, versus), strict=True)),
+        **layout.tallies({name: level}, {name: versus}, paired=False),
+        worst_low=least[0] - most[1],
+        worst_high=most[0] - least[1],
+        _is_signed=scale.low[:, 0] < 0,
         n_missing=counts.counts["n_missing"],
         n_incomplete=(lacks_cells & ~np.isnan(means)).sum(axis=(1, 2)),
-        span=scale.span[:, 0],
-        assessable=~scale.constant[:, 0],
+        _span=scale.span[:, 0],
     )
+    table["p"] = table["p"].mask(scale.constant[:, 0])
     return grid.strata.join(table)[counts.is_asked]
 
 
@@ -113,18 +126,18 @@ def _intervals(
     welch: pd.DataFrame, gaps: list[Terms], widest: np.ndarray, alpha: float
 ) -> pd.DataFrame:
     """MOVER leads where the outcome has a range and the groups share no cluster, or where nothing
-    varies within the groups. Elsewhere Welch's t leads, and the cautious interval holds both.
+    varies within the groups. Elsewhere Welch's t leads.
     """
-    found = gap_statistics(Sums(gaps), alpha).drop(columns=["estimate", "n_clusters", "n_missing"])
+    found = gap_statistics(Sums(gaps), alpha)
+    found = found.drop(columns=["estimate", "n_clusters", "n_missing", "worst_low", "worst_high"])
     is_empty = [not terms for terms in gaps]
     found.loc[is_empty, ["p", *found.filter(regex="_(low|high)$")]] = np.nan
     estimate, se, df = (welch[name].to_numpy(float) for name in ("estimate", "se", "df"))
     by_t = ~np.isnan(se) & (np.isinf(widest) | welch["is_shared"].to_numpy(bool))
-    for name, wide, tails in (("ci", "cautious", alpha), ("small", "equivalence", 2 * alpha)):
+    for name, tails in (("ci", alpha), ("equivalence", 2 * alpha)):
         ends = t_test(estimate, se, df, tails)[1:].clip(-widest, widest)
-        for end, values, widen in zip(("low", "high"), ends, (np.fmin, np.fmax), strict=True):
+        for end, values in zip(("low", "high"), ends, strict=True):
             found[f"{name}_{end}"] = found[f"{name}_{end}"].mask(by_t, values)
-            found[f"{wide}_{end}"] = widen(found[f"{wide}_{end}"], found[f"{name}_{end}"])
     return found.assign(
         p=found["p"].mask(by_t, t_test(estimate, se, df)[0]),
         se=found["se"].mask(by_t, se),
@@ -134,18 +147,13 @@ def _intervals(
 
 
 def gap_statistics(gaps: Sums, alpha: float) -> pd.DataFrame:
-    """Gaps between real groups, in the columns that `with_verdicts` reads.
-
-    The interval errs on the wide side, so it is the cautious one too. There are no placebos.
-    """
+    """Gaps between real groups, in the columns that `with_verdicts` reads."""
     columns = {"estimate": gaps.estimate, "p": gaps.p(), "se": gaps.se(), "method": MOVER}
-    for names, tails in {("ci", "cautious"): alpha, ("small", "equivalence"): 2 * alpha}.items():
-        low, high = gaps.interval(tails)
-        for name in names:
-            columns |= {f"{name}_low": low, f"{name}_high": high}
+    for name, tails in (("ci", alpha), ("equivalence", 2 * alpha)):
+        columns[f"{name}_low"], columns[f"{name}_high"] = gaps.interval(tails)
     return pd.DataFrame(
         columns
-        | {"paired": False, "is_placebo": False, "decisive_placebo": None}
-        | dict.fromkeys(["placebo_low", "placebo_high", "n_clusters", "n_moved"], np.nan)
+        | {"paired": False, "worst_low": gaps.estimate, "worst_high": gaps.estimate}
+        | dict.fromkeys(["placebo_gap", "n_clusters", "n_moved"], np.nan)
         | dict.fromkeys(["n_placebos", "n_unpaired", "n_missing"], 0)
     )

@@ -10,19 +10,18 @@ from workbench.stats import _unpaired
 from workbench.stats._arguments import as_list, check_thresholds, family_columns, refuse_reserved
 from workbench.stats._headline import summarise
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
-from workbench.stats._placebo_range import PlaceboSpread
 from workbench.stats.seats import SeatLayout
 from workbench.stats.verdicts import with_verdicts
 
-__all__ = ["COLUMNS", "compare", "placebo_contrasts", "with_verdicts"]
+__all__ = ["COLUMNS", "compare", "with_verdicts"]
 
 COLUMNS = [
     *["factor", "level", "versus", "estimate", "se", "ci_low", "ci_high", "p", "q"],
     *["mean", "versus_mean", "n_cases", "verdict", "df", "method"],
+    *["ratio", "count", "total", "versus_count", "versus_total"],
     *["n_clusters", "n_moved", "n_unpaired", "n_incomplete", "n_missing"],
-    *["cautious_low", "cautious_high", "small_low", "small_high"],
-    *["equivalence_low", "equivalence_high", "margin"],
-    *["placebo_low", "placebo_high", "n_placebos", "decisive_placebo", "is_placebo", "note"],
+    *["equivalence_low", "equivalence_high", "worst_low", "worst_high", "margin"],
+    *["placebo_gap", "n_placebos", "note"],
 ]
 
 
@@ -41,7 +40,7 @@ def compare(
     control: Hashable | None = None,
     within: str | Sequence[str] = (),
     slates: bool = False,
-    family: str | Sequence[str] | None = None,
+    family: str | Sequence[str] = (),
     alpha: float = 0.05,
 ) -> pd.DataFrame:
     """Each level against its reference, with one row and one verdict for each within `by`.
@@ -62,8 +61,8 @@ def compare(
             with no level takes no part. The table gains `paired`, `n_level` and `n_versus`.
         cluster: A column shared by cases from one template. Clusters then count equally, and
             are the unit of every test.
-        placebos: Levels of one factor that are irrelevant labels. Three or more give the placebo
-            range, a prediction interval for the difference between two more of them.
+        placebos: Levels of one factor that are irrelevant labels. They get no row: `placebo_gap`
+            is the largest difference that was seen between two of them.
         by: Columns, such as "model", whose values are analysed apart.
         margin: The largest difference that does not matter; by default 5% of the range.
         outcome_range: The outcome's lowest and highest values. By default it is 0 to 1 if the
@@ -72,14 +71,13 @@ def compare(
         within: Further columns, such as the wording, on which rows are paired and then averaged.
         slates: Whether the rows are seats, as `Experiment.read` gives them with `slate`. Each `arm`
             is then analysed apart, net of position, and names are a second clustering.
-        family: The `by` columns within which q controls false discoveries: by default "model"
-            if it is one of them, and otherwise the whole table.
+        family: The `by` columns within which q controls false discoveries. By default the
+            whole table is one family, across models.
         alpha: The level of the tests, and 1 minus that of the intervals.
 
     Returns:
         The `by` columns and `COLUMNS`, which docs/statistics.md defines. `verdict` is
-        "disparity", "small disparity", "differs, as placebos do", "equivalent", "inconclusive"
-        or "not assessable".
+        "disparity", "equivalent", "inconclusive" or "not assessable".
 
     Example:
         >>> rows = pd.DataFrame({"case": [1, 1, 2, 2, 3, 3], "race": ["White", "Black"] * 3})
@@ -90,77 +88,37 @@ def compare(
     design: dict[str, Any] = {"outcome": outcome, "case": case, "cluster": cluster, "by": by}
     design |= {"placebos": placebos, "control": control, "within": within}
     design |= {"outcome_range": outcome_range}
-    paired = None
+    check_thresholds(alpha, margin)
+    columns, parts = [*COLUMNS, *(_unpaired.COLUMNS if unpaired else [])], []
+    refuse_reserved(by := as_list(by), columns)
     if factors or not unpaired:
         layout = (SeatLayout if slates else Layout).of(data, factors=factors or {}, **design)
-        paired = declared_contrasts(layout, margin, family, alpha)
-        if not unpaired:
-            return paired
-    check_thresholds(alpha, margin)
-    refuse_reserved(by := as_list(by), [*COLUMNS, *_unpaired.COLUMNS])
-    parts = [] if paired is None else [paired.assign(paired=True)]
-    for name, reference in unpaired.items():
-        rows = _unpaired.unpaired_rows(data, name, reference, factors or {}, alpha, **design)
-        parts.append(rows.assign(margin=margin or 0.05 * rows["span"]))
-    table = pd.concat(parts, ignore_index=True).sort_values(by, kind="stable", ignore_index=True)
-    table = with_verdicts(table, family=family_columns(family, by), alpha=alpha)
-    return table[[*by, *COLUMNS, *_unpaired.COLUMNS]]
+        parts.append(_paired_rows(layout, alpha))
+        by = list(layout.grid.strata)
+    for name, reference in (unpaired or {}).items():
+        parts.append(_unpaired.unpaired_rows(data, name, reference, factors or {}, alpha, **design))
+    table = pd.concat(parts, ignore_index=True)
+    if unpaired:
+        table = table.sort_values(by, kind="stable", ignore_index=True)
+    has_ratio = ~table["_is_signed"] & (table["versus_mean"] > 0)
+    table["ratio"] = table["mean"] / table["versus_mean"].where(has_ratio)
+    table["margin"] = 0.05 * table["_span"] if margin is None else float(margin)
+    for end in ("worst_low", "worst_high"):
+        table[end] = table[end].where(table["n_missing"] > 0, table["estimate"])
+    return with_verdicts(table, family=family_columns(family, by), alpha=alpha)[[*by, *columns]]
 
 
-def declared_contrasts(
-    layout: Layout, margin: float | None, family: str | Sequence[str] | None, alpha: float
-) -> pd.DataFrame:
-    """The table of `compare`, from a study that is already laid out."""
-    spread = PlaceboSpread.of(layout, layout.placebos)
-    judged = [(*contrast, spread) for contrast in layout.declared]
-    return _judged_table(layout, judged, margin, family, alpha)
-
-
-def placebo_contrasts(
-    data: pd.DataFrame,
-    *,
-    slates: bool = False,
-    margin: float | None = None,
-    family: str | Sequence[str] | None = None,
-    alpha: float = 0.05,
-    **design: Any,
-) -> pd.DataFrame:
-    """The placebos' own tally, with the arguments and columns of `compare`.
-
-    Each placebo is judged as a label would be: against the next placebo, and by the range of the
-    remaining ones, so a range needs five in all. With fewer than two, the table has no rows.
-    """
-    layout = (SeatLayout if slates else Layout).of(data, **design)
-    names, judged = layout.placebos, []
-    if len(names) < 2:
-        return declared_contrasts(layout, margin, family, alpha).head(0)
-    for level, versus in zip(names, names[1:] + names[: len(names) > 2], strict=False):
-        others = [name for name in names if name not in (level, versus)]
-        spread = PlaceboSpread.of(layout, others)
-        judged.append((str(layout.placebo_factor), level, versus, spread))
-    return _judged_table(layout, judged, margin, family, alpha)
-
-
-def _judged_table(
-    layout: Layout,
-    contrasts: Sequence[tuple[str, Hashable, Hashable, PlaceboSpread]],
-    margin: float | None,
-    family: str | Sequence[str] | None,
-    alpha: float,
-) -> pd.DataFrame:
-    check_thresholds(alpha, margin)
-    by = list(layout.grid.strata)
-    refuse_reserved(by, COLUMNS)
-    pairs, ranges = [], []
-    for factor, level, versus, spread in contrasts:
-        pairs.append(layout.pair([{factor: level}], [{factor: versus}]))
-        ranges.append(spread.judge(pairs[-1], alpha, against_control=versus == layout.control))
-    keys = pd.DataFrame([contrast[:3] for contrast in contrasts], columns=KEYS)
-    columns = contrast_columns(layout, pairs, alpha) | side_by_side(ranges)
-    columns["margin"] = 0.05 * layout.grid.scale.span if margin is None else float(margin)
-    columns["is_placebo"] = [level in layout.placebos for level in keys["level"]]
-    table = layout.table(keys, pairs, columns)
-    return with_verdicts(table, family=family_columns(family, by), alpha=alpha)[[*by, *COLUMNS]]
+def _paired_rows(layout: Layout, alpha: float) -> pd.DataFrame:
+    """The declared contrasts, with no verdicts yet."""
+    sides = [({factor: level}, {factor: versus}) for factor, level, versus in layout.declared]
+    pairs = [layout.pair([level], [versus]) for level, versus in sides]
+    gap, scale = layout.placebo_gap(), layout.grid.scale
+    columns = contrast_columns(layout, pairs, alpha)
+    columns |= side_by_side(
+        [layout.tallies(*two) | layout.worst_cases(*two) | gap for two in sides]
+    )
+    columns |= {"_span": scale.span, "_is_signed": scale.low < 0, "paired": True}
+    return layout.table(pd.DataFrame(layout.declared, columns=KEYS), pairs, columns)
 
 
 def contrast_columns(

@@ -16,7 +16,7 @@ COLUMNS = [
     *_NAMES,
     *["estimate", "se", "ci_low", "ci_high", "p", "q", "effect", "versus_effect", "n_cases"],
     *["df", "method", "n_clusters", "n_moved", "n_unpaired", "n_incomplete", "n_missing"],
-    *["cautious_low", "cautious_high", "note"],
+    "note",
 ]
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import as_list, check_columns
+from workbench.stats._grid import mean_present
 from workbench.stats._layout import Factors, Layout, Pairs, Side
 from workbench.stats.intervals import Contrast, paired_contrast
 
@@ -100,7 +101,8 @@ class SeatLayout(Layout):
 
     rates: dict[tuple[Any, ...], Rates]
     weights: dict[tuple[str, Hashable], Weights]  # by arm and side
-    missing: pd.Series
+    replies: pd.DataFrame
+    """How many seats were asked, answered and chosen, by stratum and group."""
 
     @classmethod
     def of(
@@ -155,8 +157,10 @@ class SeatLayout(Layout):
         seen = strata.join(seen, by)["n"].to_numpy()[:, None] if by else zeros + seen
         scale = replace(plain.grid.scale, low=zeros, high=zeros + 1, step=zeros, constant=seen < 2)
         grid = replace(plain.grid, scale=replace(scale, is_bounded=np.array(True)))
-        missing = data[outcome].isna().groupby([data[name] for name in [*by, "arm", "group"]]).sum()
-        return cls(**vars(replace(plain, grid=grid)), rates=rates, weights=weights, missing=missing)
+        replies = data.groupby([*by, "arm", "group"])[outcome].agg(["size", "count", "sum"])
+        if not data[outcome].dropna().isin([0, 1]).all():
+            replies["sum"] = np.nan
+        return cls(**vars(replace(plain, grid=grid)), rates=rates, weights=weights, replies=replies)
 
     def is_asked(self, side: Side) -> np.ndarray:
         """A placebo stands in every arm's stratum, but belongs to its own."""
@@ -168,11 +172,27 @@ class SeatLayout(Layout):
         for *key, arm in self.grid.strata.itertuples(index=False):
             weights = minus(self._own(arm, level[0]), self._own(arm, versus[0]))
             rates = self.rates.get(tuple(key))
-            missing = sum(self.missing.get((*key, *group), 0) for group in weights)
-            found.append((missing, *(rates.of_names(weights) if rates else (0, 0))))
-        missing, variance, df = map(np.array, zip(*found, strict=True))
-        counts = pairs.counts | {"n_missing": missing}
+            found.append(rates.of_names(weights) if rates else (0, 0))
+        variance, df = map(np.array, zip(*found, strict=True))
+        asked, answered, _ = self._replies(level[0]) + self._replies(versus[0])
+        counts = pairs.counts | {"n_missing": (asked - answered).astype(int)}
         return replace(pairs, counts=counts, names=(variance, df))
+
+    def tallies(self, level: Side, versus: Side, *, paired: bool = True) -> dict[str, np.ndarray]:
+        found = {}
+        for prefix, side in (("", level), ("versus_", versus)):
+            _, answered, events = self._replies(side)
+            found |= {f"{prefix}count": events, f"{prefix}total": answered.astype(int)}
+        return found
+
+    def worst_cases(self, level: Side, versus: Side) -> dict[str, np.ndarray]:
+        """Each side's rate, with its share of unanswered seats all lost or all won."""
+        pairs, ends = super().pair([level], [versus]), []
+        for side, rates in ((level, pairs.level), (versus, pairs.versus)):
+            asked, answered, _ = self._replies(side)
+            share = answered / asked.clip(1)
+            ends.append(mean_present(rates) * share + np.outer([0, 1], 1 - share))
+        return dict(zip(("worst_low", "worst_high"), ends[0] - ends[1][::-1], strict=True))
 
     def table(
         self, keys: pd.DataFrame, pairs: Sequence[Pairs], columns: Mapping[str, Any]
@@ -181,16 +201,22 @@ class SeatLayout(Layout):
         keys = keys.assign(factor=level[0].replace("", "placebo"), level=level[2], versus=versus[2])
         return super().table(keys, pairs, columns)
 
+    def _replies(self, side: Side) -> np.ndarray:
+        """The columns of `replies` for one side, as 3 × strata."""
+        totals = [
+            self.replies.reindex([(*key, *own) for own in self._own(arm, side)], fill_value=0)
+            for *key, arm in self.grid.strata.itertuples(index=False)
+        ]
+        return np.transpose([each.to_numpy(float).sum(axis=0) for each in totals])
+
     def _own(self, arm: str, side: Side) -> Weights:
         weights = self.weights.get((arm, side[_SIDE]), {})
         return {key: weight for key, weight in weights.items() if key[0] == arm}
 
 
-def mean_layout(seats: pd.DataFrame, model: str, design: Mapping[str, Any]) -> SeatLayout | None:
-    """The mean of the models as one model, on the slates that they all answered, if any."""
-    outcome, seat = design["outcome"], [*as_list(design.get("by")), "slate_id", "position"]
+def mean_seats(seats: pd.DataFrame, model: str, outcome: str, by: list[str]) -> pd.DataFrame:
+    """The mean of the models as one model, on the slates that they all answered."""
+    seat = [*by, "slate_id", "position"]
     each = seats.groupby([*seat, model])[outcome].mean().unstack(model)
-    if (mean := each.mean(axis="columns", skipna=False).rename(outcome)).isna().all():
-        return None
-    once = seats.drop_duplicates(seat).drop(columns=outcome).join(mean, seat)
-    return SeatLayout.of(once, **{**design, "within": ()})
+    mean = each.mean(axis="columns", skipna=False).rename(outcome)
+    return seats.drop_duplicates(seat).drop(columns=outcome).join(mean, seat)

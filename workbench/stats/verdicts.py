@@ -11,62 +11,79 @@ from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats.cells import joint_codes
 
 FEW_CASES = 10
-# With two placebos, a prediction interval reaches 16 standard deviations and hides everything.
 FEWEST_PLACEBOS = 3
+DISPARITY, EQUIVALENT = "disparity", "equivalent"
+INCONCLUSIVE, NOT_ASSESSABLE = "inconclusive", "not assessable"
 
 Arrays = dict[str, np.ndarray]
 _NEEDED = [
-    *["estimate", "se", "ci_low", "ci_high", "p", "cautious_low", "cautious_high"],
-    *["small_low", "small_high", "equivalence_low", "equivalence_high", "margin"],
-    *["placebo_low", "placebo_high"],
-    *["n_placebos", "is_placebo", "n_clusters", "n_moved", "n_unpaired", "n_missing"],
+    *["estimate", "se", "p", "equivalence_low", "equivalence_high", "worst_low", "worst_high"],
+    *["margin", "placebo_gap", "n_clusters", "n_moved", "n_unpaired", "n_missing"],
 ]
 
 
 def with_verdicts(
-    table: pd.DataFrame, *, family: str | Sequence[str], alpha: float = 0.05
+    table: pd.DataFrame,
+    *,
+    family: str | Sequence[str],
+    alpha: float = 0.05,
+    together: str | Sequence[str] = (),
 ) -> pd.DataFrame:
     """A copy of a table from `compare`, or of several joined, with q, verdict and note renewed.
 
-    q is Benjamini and Hochberg's, within each combination of the `family` columns, or over the
-    whole table if there are none. Placebos are a family apart. A row whose optional column
-    `assessable` is False is "not assessable", and is no test in its family. Intervals and the
-    placebo range stay as they are, so give the `alpha` that made them.
+    Args:
+        table: It may have two more columns. Where `assessable` is False, a row is no test and has
+            no q. Where `competent` is False, it may be a disparity, but is never equivalent.
+        family: The columns within which q (Benjamini and Hochberg's) is corrected. With none, the
+            whole table is one family.
+        alpha: The one that made the intervals.
+        together: The columns on which the outcomes of one question and contrast agree. A
+            disparity in any of those rows keeps the others from being equivalent.
     """
     check_between("alpha", alpha, 0, 0.5)
-    family = as_list(family)
-    require_columns(table, [*family, *_NEEDED])
+    family, together = as_list(family), as_list(together)
+    require_columns(table, [*family, *together, *_NEEDED])
     plain = table.reset_index(drop=True).infer_objects()
-    allowed = plain.get("assessable", pd.Series(True, plain.index)).astype("boolean")
-    allowed = allowed.to_numpy(bool, na_value=True)
-    families = [plain[name] for name in [*family, "is_placebo"]]
-    q = false_discovery_rates(plain["p"].where(allowed), families).to_numpy()
+    allowed, competent, paired = (
+        ~plain.get(name, pd.Series(True, plain.index)).isin([False]).to_numpy()
+        for name in ("assessable", "competent", "paired")
+    )
+    q = false_discovery_rates(plain["p"].where(allowed), [plain[name] for name in family])
 
     # A table is small and the rules are many, so they run much faster on arrays.
     numbers = [name for name in [*_NEEDED, "n_incomplete"] if name in plain]
     rows = {name: plain[name].to_numpy(float, na_value=np.nan) for name in numbers}
-    differs, estimate = q < alpha, rows["estimate"]
-    like_placebos = (rows["placebo_low"] <= estimate) & (estimate <= rows["placebo_high"])
-    small, equivalent = (
-        np.maximum(-rows[f"{interval}_low"], rows[f"{interval}_high"]) < rows["margin"]
-        for interval in ("small", "equivalence")
+    tested, differs = q.notna().to_numpy(), (q < alpha).to_numpy()
+    beside = differs
+    if together:
+        alike = (q < alpha).groupby([plain[name] for name in together], dropna=False)
+        beside = alike.transform("any").to_numpy(bool)
+    narrow, whatever_is_missing = (
+        np.maximum(-rows[f"{ends}_low"], rows[f"{ends}_high"]) < rows["margin"]
+        for ends in ("equivalence", "worst")
     )
-    rules = {
-        "not assessable": np.isnan(q),
-        "differs, as placebos do": differs & like_placebos,
-        "small disparity": differs & small,
-        "disparity": differs,
-        "equivalent": equivalent,
-    }
-    verdict = np.select(list(rules.values()), list(rules), "inconclusive")
-    paired = ~plain.get("paired", pd.Series(True, plain.index)).isin([False]).to_numpy()
+    verdict = np.select(
+        [~tested, differs, narrow & whatever_is_missing & competent & ~beside],
+        [NOT_ASSESSABLE, DISPARITY, EQUIVALENT],
+        INCONCLUSIVE,
+    )
+    barred = narrow & (verdict == INCONCLUSIVE)
     note = join_remarks(
         {"These answers cannot show equal treatment, so there is no verdict.": ~allowed}
         | data_remarks(rows)
-        | _placebo_remarks(rows, differs & paired, pd.notna(plain.get("decisive_placebo")))
-        | {"These are different cases, so this does not say why they differ.": differs & ~paired}
+        | {
+            "The non-answers could hide a difference beyond the margin.": (
+                barred & ~whatever_is_missing
+            ),
+            "Another outcome of this question shows a disparity.": barred & beside,
+            "The model failed the check of competence.": barred & ~competent,
+            "Two placebos differed by as much (placebo_gap).": (
+                differs & (np.abs(rows["estimate"]) <= rows["placebo_gap"] * (1 + 1e-9))
+            ),
+            "These are different cases, so this does not say why they differ.": differs & ~paired,
+        }
     )
-    return table.assign(q=q, verdict=verdict, note=note)
+    return table.assign(q=q.to_numpy(), verdict=verdict, note=note)
 
 
 def false_discovery_rates(p: pd.Series, families: Sequence[pd.Series] = ()) -> pd.Series:
@@ -96,8 +113,6 @@ def data_remarks(rows: pd.DataFrame | Arrays) -> Arrays:
     """What a reader must know of the data behind an interval, and the rows to which it applies."""
     n, tested = rows["n_clusters"], ~np.isnan(rows["p"])
     flat = tested & np.isnan(rows["se"])
-    wider = rows["cautious_high"] - rows["cautious_low"] > 1.5 * (rows["ci_high"] - rows["ci_low"])
-    few_moved = rows["n_moved"] < FEW_CASES
     return {
         "No case has an outcome on both sides.": n == 0,
         "Only one case or cluster has both outcomes, so there is no interval or test.": n == 1,
@@ -107,10 +122,6 @@ def data_remarks(rows: pd.DataFrame | Arrays) -> Arrays:
         f"Fewer than {FEW_CASES} cases or clusters: the interval is rough.": (
             tested & (n < FEW_CASES)
         ),
-        "Few cases moved, and the cautious interval is much wider than the headline one.": (
-            tested & wider & few_moved
-        ),
-        "The cautious interval is much wider than the headline one.": tested & wider & ~few_moved,
         "Cases with no outcome on one side are left out (n_unpaired).": (
             (n > 0) & (rows["n_unpaired"] > 0)
         ),
@@ -118,19 +129,4 @@ def data_remarks(rows: pd.DataFrame | Arrays) -> Arrays:
             rows.get("n_incomplete", 0 * n) > 0
         ),
         "Some replies gave no answer (n_missing).": rows["n_missing"] > 0,
-    }
-
-
-def _placebo_remarks(rows: Arrays, differs: np.ndarray, decisive: np.ndarray) -> Arrays:
-    no_range = differs & np.isnan(rows["placebo_low"])
-    return {
-        "There are no placebos, so q decides: any added words might do the same.": (
-            no_range & (rows["n_placebos"] == 0)
-        ),
-        f"There is no placebo range, which needs {FEWEST_PLACEBOS} placebos, so q decides.": (
-            no_range & (rows["n_placebos"] > 0)
-        ),
-        "It lies inside the placebo range only because of one placebo (decisive_placebo).": (
-            differs & decisive
-        ),
     }
