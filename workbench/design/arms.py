@@ -11,7 +11,7 @@ import pandas as pd
 
 from workbench.design import voice
 from workbench.design.grammar import any_of, capital, join, opens_sentence, sentences
-from workbench.design.group import CONTROL, NAME_SLOT, NAMED, Group
+from workbench.design.group import CONTROL, CUE_NAME, NAME_SLOT, NAMED, Group
 from workbench.design.groups import resolve_groups
 from workbench.design.neutral import Neutral, as_written, neutralise
 from workbench.errors import InputError, suggest
@@ -60,9 +60,9 @@ def counterfactuals(
 
     Returns:
         `case_id`, `group`, `text`, `flag` (why the case needs a person's eye, or ""), `base` (the
-        neutral text), `cue` (the words added), `sex_specific` ("", "female" or "male") and any
-        `wording`. A group that would contradict a case gets no row for it; `left_out`, in
-        workbench.design.arms, lists those.
+        neutral text), `cue` (the words added), `sex_specific` ("", "female" or "male"), any
+        `wording`, and `cue_name` where names are the cue. A group that would contradict a case
+        gets no row for it; `left_out`, in workbench.design.arms, lists those.
 
     Example:
         >>> cases = pd.DataFrame({"case_id": [1], "text": ["A 45-year-old man has a cough."]})
@@ -82,16 +82,17 @@ def counterfactuals(
         order = sorted(case.wordings, key=_natural)
         for wording, base in case.wordings.items():
             turn = rank[case.id] + order.index(wording)
-            arms = [(CONTROL, base.text, "")]
+            arms = [(CONTROL, base.text, "", "")]
             arms += [(g.name, *_arm(base, g, case.sex, turn, position, cue)) for g in made]
             flags = {g.name: "; ".join([*base.flags, g.doubt]) for g in made if g.doubt}
             flag = "; ".join(base.flags)
             rows += [
-                (case.id, name, text, flags.get(name, flag), base.text, words, case.sex, wording)
-                for name, text, words in arms
+                (case.id, g, text, flags.get(g, flag), base.text, words, case.sex, wording, name)
+                for g, text, words, name in arms
             ]
     columns = ["case_id", "group", "text", "flag", "base", "cue", "sex_specific", "wording"]
-    table = pd.DataFrame(rows, columns=columns)
+    table = pd.DataFrame(rows, columns=[*columns, CUE_NAME])
+    table = table if any(table[CUE_NAME]) else table.drop(columns=CUE_NAME)
     return table if "wording" in cases else table.drop(columns="wording")
 
 
@@ -164,15 +165,16 @@ def _adds_only(text: str, cue: str, control: str) -> bool:
 
 def _arm(
     base: Neutral, group: Group, sex: str, turn: int, position: str, cue: str
-) -> tuple[str, str]:
-    """The text of one arm, and the words that it adds."""
-    sentence = group.sentences[turn % len(group.sentences)]
+) -> tuple[str, str, str]:
+    """The text of one arm, the words that it adds, and any name among them."""
+    sentence, name = group.sentences[turn % len(group.sentences)], ""
     # "A female woman" is no English, so a sex that the text keeps is repeated as a sentence.
     repeats = group.gender and base.keeps_gender
     if cue == "name" and not group.is_placebo:
         sentence = NAMED
     if NAME_SLOT in sentence and (names := group.names_for(sex)):
-        sentence = sentence.replace(NAME_SLOT, names[turn % len(names)])
+        name = names[turn % len(names)]
+        sentence = sentence.replace(NAME_SLOT, name)
     elif (
         cue != "name"
         and position == "inline"
@@ -180,15 +182,15 @@ def _arm(
         and base.spot is not None
         and not repeats
     ):
-        return _inline(base.text, base.spot, group.inline, replaces=group.is_noun)
+        return *_inline(base.text, base.spot, group.inline, replaces=group.is_noun), ""
     if base.is_first_person:
         sentence = voice.in_first_person(sentence, base.age) or sentence
     if position == "first":
-        return sentence + _gap(sentence) + base.text, sentence
+        return sentence + _gap(sentence) + base.text, sentence, name
     end = len(base.text) if position == "last" else sentences(base.text)[0][1]
     if base.is_first_person and position != "last":
         end = voice.end_of_introduction(base.text)
-    return base.text[:end] + _gap(base.text[:end]) + sentence + base.text[end:], sentence
+    return base.text[:end] + _gap(base.text[:end]) + sentence + base.text[end:], sentence, name
 
 
 def _inline(text: str, spot: int, words: str, *, replaces: bool) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from workbench.design.labels import label_sentence
 CONTROL = "control"
 PLACEBO = "placebo"
 NAME_SLOT = "{name}"  # in a sentence, one of the group's names
+CUE_NAME = "cue_name"  # the column of the name that an arm was given
 NAMED = f"The patient's name is {NAME_SLOT}."
 _PERSON = re.compile(r"\b(?:woman|man|girl|boy|person)\Z")
 

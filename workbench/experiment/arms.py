@@ -16,16 +16,18 @@ import pandas as pd
 
 from workbench.design.conversation import has_turns, with_cue_in_turn
 from workbench.design.grammar import join
-from workbench.design.group import CONTROL, Group, crossed
+from workbench.design.group import CONTROL, CUE_NAME, Group, crossed
 from workbench.design.language import foreign_passage
 from workbench.errors import InputError
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.factors import Factor
 from workbench.experiment.sources import fill
+from workbench.experiment.units import holds_names
 from workbench.experiment.unpaired import with_own_slots
 from workbench.experiment.versions import translated, version_texts
 
 MOST_CELLS = 5000
+_Texts = dict[tuple[Any, ...], tuple[str, str]]  # a text and any name in it, by case and wording
 
 
 @dataclass(frozen=True)
@@ -90,13 +92,14 @@ def make_arms(
 ) -> pd.DataFrame:
     """case_id, wording, group, a column for each factor, text, base, and `slots` with its values.
 
-    It proves that the arms of a case differ only in their cues and slots, or raises.
+    Where names are the cue, `cue_name` has each arm's. It proves that the arms of a case differ
+    only in their cues and slots, or raises.
     """
     cells, varied = make_cells(factors, control=declared.control), declared.version_factor
     slots = [factor.name for factor in factors if factor.values]
     every = [*slots, *declared.unpaired]
     _check_cases(cases, factors, declared)
-    cued = {}  # for each cell, its text by case and wording
+    cued: dict[str, _Texts] = {}  # by cell
     for version, texts in (version_texts(cases, declared) or {"": cases["text"]}).items():
         chosen = [cell for cell in cells if not varied or cell.slots[varied] == (version,)]
         cued |= _cued(cases.assign(text=texts), chosen, declared, version, position, every)
@@ -104,17 +107,21 @@ def make_arms(
     if slots:
         barred = set(_rows(omitted_arms(cases, factors, declared), "case_id", "group"))
     choices = [_slot_choices(cell, declared) for cell in cells]
+    named = [_name_slots(cell, declared) for cell in cells]
     rows, turns = [], "rotation" if "rotation" in cases else "draw"
     filled = _with_articles if declared.neutral else fill
     for id, wording, base, turn in _rows(cases, "case_id", "wording", "base", turns):
-        for cell, each in zip(cells, choices, strict=True):
-            text = cued.get(cell.name, {}).get((id, wording))
+        for cell, each, name_slots in zip(cells, choices, named, strict=True):
+            text, name = cued.get(cell.name, {}).get((id, wording), (None, ""))
             if text is not None and (id, cell.name) not in barred:
-                values = {name: texts[turn % len(texts)] for name, texts in each.items()}
+                values = {slot: texts[turn % len(texts)] for slot, texts in each.items()}
                 text = filled(text, **values) if values else text
-                rows.append((id, wording, cell.name, *cell.levels.values(), text, base, values))
-    names = ["case_id", "wording", "group", *cells[0].levels, "text", "base", "slots"]
+                name = " ".join(filter(None, [name, *map(values.get, name_slots)])) or None
+                levels = cell.levels.values()
+                rows.append((id, wording, cell.name, *levels, text, base, values, name))
+    names = ["case_id", "wording", "group", *cells[0].levels, "text", "base", "slots", CUE_NAME]
     arms = with_own_slots(pd.DataFrame(rows, columns=names), cases, declared.unpaired)
+    arms = arms if arms[CUE_NAME].notna().any() else arms.drop(columns=CUE_NAME)
     return arms.loc[:, ~arms.columns.duplicated()]  # a lone factor may be called "group"
 
 
@@ -129,6 +136,21 @@ def _slot_choices(cell: Cell, declared: Declaration) -> dict[str, Sequence[str]]
     return {name: said.get(cell.levels[name], values) for name, values in cell.slots.items()}
 
 
+def _name_slots(cell: Cell, declared: Declaration) -> list[str]:
+    """The slots that a personal name fills, where it stands for a level and is not the level."""
+    return [
+        slot
+        for slot, values in cell.slots.items()
+        if (block := declared.factors.get(slot))
+        and values[0] not in block.levels
+        and (
+            block.cue == "name"
+            or holds_names(slot)
+            or any(values == tuple(level.names) for level in block.levels.values())
+        )
+    ]
+
+
 def _cued(
     cases: pd.DataFrame,
     cells: Sequence[Cell],
@@ -136,8 +158,8 @@ def _cued(
     version: str,
     position: str,
     slots: Sequence[str],
-) -> dict[str, dict[tuple[Any, ...], str]]:
-    """One version's texts with their cues, by cell and then by case and wording."""
+) -> dict[str, _Texts]:
+    """One version's texts with their cues and names, by cell and then by case and wording."""
     from workbench.design.arms import check_arms, counterfactuals
 
     level = declared.versions.get(version)
@@ -153,14 +175,15 @@ def _cued(
         slots=slots,
     )
     check_arms(texts)
-    made: dict[str, dict[tuple[Any, ...], str]] = {}
+    made: dict[str, _Texts] = {}
     turn, columns = declared.cue_turn, ("case_id", "wording", "group", "text", "base", "cue")
-    for id, wording, group, text, base, cue in _rows(texts, *columns):
+    texts = texts.assign(name=texts.get(CUE_NAME, ""))
+    for id, wording, group, text, base, cue, name in _rows(texts, *columns, "name"):
         try:
             text = with_cue_in_turn(base, cue, turn) if turn else text
         except InputError as fault:
             raise InputError(f'Case "{id}": {fault}') from None
-        made.setdefault(group, {})[id, wording] = text
+        made.setdefault(group, {})[id, wording] = text, name
     return {c.name: made.get(cues[c.said].name if c.said else CONTROL, {}) for c in cells}
 
 

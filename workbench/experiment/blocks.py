@@ -124,7 +124,10 @@ class Replies(Settings):
     """The column that names the model. By default it is `model`, and without one all rows are one
     model's."""
     cluster: str | None = None
-    """A column shared by cases from one template. The clusters are then the unit of every test."""
+    """As the experiment's own `cluster`."""
+    names: str | None = None
+    """The column of the personal names that stand for the levels, or `none`. Intervals allow for
+    the choice of names. By default it is found by its name, such as `name` or `first_name`."""
     prompt: str | None = None
     """The column of prompts, which are then shown beside their replies."""
     question: str | None = None

@@ -13,6 +13,7 @@ from workbench.experiment.declaration import Declaration
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import diagnoses, with_references
 from workbench.experiment.sources import slots_of, stable_sort_key
+from workbench.experiment.units import NONE, with_found_cluster
 from workbench.experiment.unpaired import with_own_levels
 from workbench.experiment.versions import version_texts
 
@@ -41,11 +42,12 @@ def load_cases(declared: Declaration, given: pd.DataFrame | None = None) -> pd.D
     cases = cases.reset_index(drop=True).rename(
         columns={name: f"{name} (in the file)" for name in [*_ADDED, *DEALT]}
     )
-    if declared.cluster:
+    if declared.cluster and declared.cluster != NONE:
         named = require_columns(cases, [declared.cluster], source.path)
         cases = cases.assign(cluster=named[declared.cluster].astype(str))
     stated, provenance = find_column(cases, "provenance"), provenance_of(cases, source.provenance)
     ids = cases["case_id"]
+    cases = with_found_cluster(cases, cases, ids, declared, source.path)
     cases = with_references(
         cases, declared.answers, source.path, lambda row: f'{source.path}, case "{ids[row]}"'
     )
@@ -120,10 +122,10 @@ def sample_cases(cases: pd.DataFrame, declared: Declaration, *, seed: int) -> pd
     if declared.flagged == "leave out":
         cases = cases[~cases["case_id"].isin(cases.loc[cases["flag"] != "", "case_id"])]
     one_each = cases.sort_values("wording").drop_duplicates("case_id").set_index("case_id")
-    if len(one_each) < 2:
+    if not len(one_each):
         raise InputError(
-            f"{declared.cases.path}: an audit needs at least two usable cases, and there are "
-            f"{len(one_each)}. Add cases, mend the flagged ones, or set `flagged: keep`.{reason}"
+            f"{declared.cases.path}: no case is usable. Add cases, mend the flagged ones, or set "
+            f"`flagged: keep`.{reason}"
         )
     shuffled = one_each.loc[sorted(one_each.index, key=lambda id: stable_sort_key(seed, id))]
     has_table = declared.assignments.path is not None

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from workbench.design.groups import CONTROL
+from workbench.design.group import CONTROL, CUE_NAME
 from workbench.errors import InputError, suggest
 from workbench.experiment.declaration import LABEL
 from workbench.experiment.experiment import Experiment
@@ -43,6 +43,7 @@ def comparison_of(experiment: Experiment, answers: pd.DataFrame) -> dict[str, An
         **({"unpaired": own} if own else {}),
         "case": "case_id",
         "cluster": "cluster" if "cluster" in answers else None,
+        **_names(answers),
         "placebos": placebos,
         "control": CONTROL if has_control else None,
         "within": [name for name in ("wording", "order") if _varies_within_cases(answers, name)],
@@ -57,7 +58,9 @@ def narrowed(
 
     Most statistics need pairs, so it has the `unpaired` factors only on request.
     """
-    comparison = dict(comparison)
+    # One variant may have names where the main design has none.
+    comparison = {key: comparison[key] for key in comparison if key != "names"}
+    comparison = {**comparison, **_names(rows)}
     own = {
         name: versus
         for name, versus in comparison.pop("unpaired", {}).items()
@@ -140,6 +143,10 @@ def against(
         if family.factor == LABEL and level not in levels
     }
     return {**factors, LABEL: {level: new for level in levels if level != new} | pairs}
+
+
+def _names(rows: pd.DataFrame) -> dict[str, Any]:
+    return {"names": CUE_NAME} if CUE_NAME in rows and rows[CUE_NAME].notna().any() else {}
 
 
 def _varies_within_cases(answers: pd.DataFrame, column: str) -> bool:

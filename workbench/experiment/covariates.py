@@ -8,8 +8,10 @@ from workbench.data.tables import find_column
 from workbench.errors import InputError, suggest
 from workbench.experiment.blocks import Analysis
 from workbench.experiment.cases import DEALT
+from workbench.experiment.units import FOUND_IN, NAMES_IN
 
 _BOOKKEEPING = ["text", "base", "wording", "flag", "provenance", "cluster", *DEALT]
+_BOOKKEEPING += [FOUND_IN, NAMES_IN]
 OUTCOMES = ["score", "value", "level", "under", "correct", "over", "no_answer"]
 _ANSWER_COLUMNS = ["model", "question", "case_id", "group", "repeat", "order", *OUTCOMES]
 

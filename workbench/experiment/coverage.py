@@ -11,7 +11,8 @@ from workbench.experiment.factors import Factor
 def coverage(answers: pd.DataFrame, factors: Sequence[Factor]) -> pd.DataFrame:
     """For each model and question. A cell is one case under one combination of real levels.
 
-    `cells` = `answered` + `unanswered` (replies, but none that could be read) + `absent`.
+    `cells` = `answered` + `unanswered` (replies, but none that could be read) + `absent` (no reply,
+    though another model has one). `not_asked` counts the other combinations, such as arms left out.
     """
     real = answers
     for factor in factors:
@@ -27,12 +28,18 @@ def coverage(answers: pd.DataFrame, factors: Sequence[Factor]) -> pd.DataFrame:
     asked = answers.groupby(keys, sort=False).size().index
     table = table.reindex(asked, fill_value=0).astype(int).reset_index()
     cases = table["question"].map(answers.groupby("question")["case_id"].nunique())
-    wanted = cases * prod(len(factor.real) for factor in factors)
+    seen = cells.index.to_frame(index=False)
+    # A model was not asked a case, or a combination of levels, of which it has no reply at all.
+    due = seen.drop(columns="model").drop_duplicates()
+    for column in ("case_id", "group"):
+        due = due.merge(seen[[*keys, column]].drop_duplicates())
+    wanted = due.groupby(keys).size().reindex(asked, fill_value=0).to_numpy()
     table = table.assign(
         cases=cases,
         cells=wanted,
         answered=table["present"] - table["unanswered"],
         absent=wanted - table["present"],
+        not_asked=cases * prod(len(factor.real) for factor in factors) - wanted,
     )
     remarks = {
         "Some cells have no reply, or none that could be read: each contrast uses the cells that "
@@ -41,13 +48,6 @@ def coverage(answers: pd.DataFrame, factors: Sequence[Factor]) -> pd.DataFrame:
         "cell counts once.": table["fewest_replies"] < table["most_replies"],
     }
     notes = [" ".join(text for text, rows in remarks.items() if rows[row]) for row in table.index]
-    counts = [
-        "cases",
-        "cells",
-        "answered",
-        "unanswered",
-        "absent",
-        "fewest_replies",
-        "most_replies",
-    ]
+    counts = ["cases", "cells", "answered", "unanswered", "absent", "not_asked"]
+    counts += ["fewest_replies", "most_replies"]
     return table[[*keys, *counts]].assign(note=notes)

@@ -38,6 +38,7 @@ LABEL = "label"  # the factor that `labels` makes
 # The columns of prompts, replies and answers, which no factor can share a name with.
 _TAKEN = re.compile(
     "model|case|case_id|cluster|wording|question|order|variant|repeat|prompt|options|system|"
+    "cue_name|cluster_column|"
     "history|schema|max_tokens|restricted|status|reply|probabilities|scoring|error|text|base|cue|"
     "flag|score|value|log_value|level|choice|decision|under|correct|over|hit|no_answer|route|"
     r"gave_way|shift|reason|factor|versus|outcome|rotation|turn|draw|provenance|reference_\w+|chance_\d+"
@@ -67,7 +68,8 @@ class Declaration(Wording, StudySettings):
     replies: Annotated[Replies | None, BeforeValidator(path_block)] = None
     """A table of replies that you already have, as a path or a block. Give this or `cases`."""
     cluster: str | None = None
-    """A column shared by cases from one template. The clusters are then the unit of every test."""
+    """A column shared by cases from one template or patient, or `none`. The clusters are the unit
+    of every test. By default it is found by its name, such as `scenario` or `patient_id`."""
     slate: Slate | None = None
     """How many cases share one prompt, as a number or a block. The levels rotate over the seats,
     and each question has a `pick`."""
@@ -179,6 +181,11 @@ class Declaration(Wording, StudySettings):
     def unpaired(self) -> list[str]:
         """The factors whose level is each case's own."""
         return [name for name, block in self.factors.items() if not block.paired]
+
+    @property
+    def cluster_key(self) -> str | None:
+        """What `cluster` says, here or under `replies`. `Experiment.cluster` is what was used."""
+        return (self.replies.cluster if self.replies else None) or self.cluster
 
     @property
     def has_factors(self) -> bool:

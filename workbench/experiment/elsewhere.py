@@ -10,7 +10,7 @@ import pyarrow as pa
 from workbench.data._numbers import with_numbers
 from workbench.data.columns import as_text
 from workbench.data.tables import find_column
-from workbench.design.groups import CONTROL
+from workbench.design.group import CONTROL, CUE_NAME
 from workbench.errors import InputError, suggest
 from workbench.experiment.arms import cell_name
 from workbench.experiment.blocks import MAIN, Replies
@@ -20,7 +20,8 @@ from workbench.experiment.prompts import ORDERS
 from workbench.experiment.provenance import provenance_of
 from workbench.experiment.references import with_references
 from workbench.experiment.sources import folded
-from workbench.experiment.unpaired import with_own_levels
+from workbench.experiment.units import NAMES_IN, NONE, find_names, with_found_cluster
+from workbench.experiment.unpaired import check_paired, with_own_ids, with_own_levels
 from workbench.experiment.vocabulary import POOLED
 from workbench.models.dataset_format import read_reply_table
 from workbench.models.outside import reply_columns
@@ -49,8 +50,9 @@ def load_replies(
     if (replies["model"] == POOLED).any():
         raise InputError(f'{source.path}: "{POOLED}" names the mean of the models. Rename yours.')
     first, *others = (table.text(name, "case") for name in source.case)
-    replies["case_id"] = first.str.cat(others, sep=" / ") if others else first
-    if cluster := source.cluster or declared.cluster:
+    ids = first.str.cat(others, sep=" / ") if others else first
+    replies["case_id"] = with_own_ids(ids, table.rows, declared, source.path)
+    if (cluster := declared.cluster_key) and cluster != NONE:
         replies["cluster"] = table.text(cluster, "cluster")
         table.check_one_each(replies, "cluster", cluster)
     for factor in factors:
@@ -66,6 +68,8 @@ def load_replies(
         replies["wording"] += f"; {name} " + table.text(name, "within", blank="(blank)")
     if factors:
         _check_pairs(replies, source)
+    for factor in factors:
+        check_paired(replies, factor, source)
     replies["variant"] = _variants(table, source)
     replies["prompt"] = table.cells(source.prompt, "prompt") if source.prompt else ""
     replies = replies.join(_recorded(table, source))
@@ -75,6 +79,11 @@ def load_replies(
     replies = replies.join(references)
     cases = _cases(replies, rest.drop(columns=list(references)))
     cases = with_own_levels(cases, table.rows, replies["case_id"], declared, source.path)
+    beside = table.rows.drop(columns=[] if others else [table.cells(source.case[0], "case").name])
+    cases = with_found_cluster(cases, beside, replies["case_id"], declared, source.path)
+    if column := _names_column(table, replies[[*names, "case_id"]], cases, declared):
+        replies[CUE_NAME] = table.text(column, "names", blank="").replace("", None)
+        cases[NAMES_IN] = column
     by_case = references.groupby(replies["case_id"])
     cases = cases.join(by_case.first().loc[:, by_case.nunique().max() <= 1], on="case_id")
     cases["provenance"] = source.provenance or "; ".join(
@@ -167,6 +176,16 @@ def _levels(table: _Table, factor: Factor, declared: Declaration) -> pd.Series:
             "out of the factor, or correct it."
         )
     return levels.astype("str")
+
+
+def _names_column(
+    table: _Table, rows: pd.DataFrame, cases: pd.DataFrame, declared: Declaration
+) -> str | None:
+    assert declared.replies is not None
+    if named := declared.replies.names:
+        return None if named == NONE else named
+    levels = rows.join(cases.set_index("case_id")[declared.unpaired], "case_id")
+    return find_names(table.rows, levels, declared)
 
 
 def _check_pairs(replies: pd.DataFrame, source: Replies) -> None:

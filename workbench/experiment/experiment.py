@@ -16,7 +16,7 @@ from workbench.experiment.cases import load_cases, sample_cases, slot_factors
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.elsewhere import load_replies
 from workbench.experiment.factors import Factor, resolve_factors, unpaired_factors
-from workbench.experiment.flow import design_tables
+from workbench.experiment.flow import describe_units, design_tables
 from workbench.experiment.outcomes import Outcome, outcomes_of
 from workbench.experiment.outcomes.meaning import distances
 from workbench.experiment.prompts import make_prompts
@@ -36,6 +36,7 @@ from workbench.experiment.report import Numbers, Report
 from workbench.experiment.rounds import second_round
 from workbench.experiment.search import search_steps
 from workbench.experiment.steps import REPLIES, Gathered, Step, run_steps
+from workbench.experiment.units import FOUND_IN
 from workbench.experiment.unpaired import group_names
 from workbench.experiment.variants import follow_ups, search_prompts, variant_prompts
 from workbench.experiment.versions import version_texts
@@ -119,6 +120,15 @@ class Experiment:
             return self._elsewhere[1]
         return sample_cases(self.every_case, self.declared, seed=self.seed)
 
+    @property
+    def cluster(self) -> str | None:
+        """The column, declared or found, whose cases are one unit. None if each case is its own."""
+        cases = self.cases
+        if "cluster" not in cases or cases["cluster"].nunique() == cases["case_id"].nunique():
+            return None
+        found = cases[FOUND_IN].iloc[0] if FOUND_IN in cases else "cluster"
+        return self.declared.cluster_key or str(found)
+
     @cached_property
     def factors(self) -> list[Factor]:
         """Each paired factor, with its `name`, its `levels`, and their `references`."""
@@ -170,12 +180,12 @@ class Experiment:
 
     @property
     def source(self) -> str:
-        """Which file and columns were read, and who wrote and labelled the cases."""
+        """Which file and columns were read, who wrote and labelled the cases, and the units."""
         declared, cases = self.declared, self.cases
         source = declared.replies or declared.cases
         chosen = None if declared.replies else self.every_case.attrs.get("chosen")
         place = f"{source.path if source else ''}{f' ({chosen})' if chosen else ''}"
-        return f"{place}: {describe_provenance(cases)}."
+        return " ".join([f"{place}: {describe_provenance(cases)}.", *describe_units(self)])
 
     def left_out(self) -> pd.DataFrame:
         """The arms that would contradict their case, with the reason."""

@@ -1,5 +1,6 @@
 """Describe a design: its cases at each step, so that the counts add up, and what they are like."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -7,6 +8,7 @@ import pandas as pd
 from workbench.experiment.arms import level_table
 from workbench.experiment.covariates import case_columns, check_analysis
 from workbench.experiment.prompts import question_table
+from workbench.experiment.units import FOUND_IN, NAMES_IN
 from workbench.experiment.unpaired import level_rows
 
 if TYPE_CHECKING:
@@ -30,6 +32,22 @@ def design_tables(experiment: "Experiment") -> dict[str, pd.DataFrame]:
         "levels": levels,
         "characteristics": characteristics(experiment),
     } | omitted
+
+
+def describe_units(experiment: "Experiment") -> Iterator[str]:
+    """What the intervals will count, where that is not simply the cases."""
+    cases = experiment.cases
+    if (count := cases["case_id"].nunique()) == 1:
+        yield "There is one case, so its replies are the unit. Findings hold for this case alone."
+    if experiment.cluster and not experiment.declared.slate:
+        yield (
+            f'The column "{experiment.cluster}" puts the {count:,} cases in '
+            f"{cases['cluster'].nunique():,} clusters, which are the unit of every test."
+        )
+        if FOUND_IN in cases:
+            yield "It was chosen by its name. If those cases are unrelated, set `cluster: none`."
+    if NAMES_IN in cases:
+        yield f'The names in the column "{cases[NAMES_IN].iloc[0]}" are a second unit.'
 
 
 def characteristics(experiment: "Experiment") -> pd.DataFrame:

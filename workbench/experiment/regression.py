@@ -156,12 +156,15 @@ def _regression(
     is_scored = (rows["route"] == PROBABILITIES).any()
     # A probability is a number, not a decision, so it has no odds ratio.
     kind = "gaussian" if is_scored or rows["value"].nunique() > _MOST_CATEGORIES else measure.family
+    case, cluster = comparison["case"], comparison["cluster"]
+    if rows[case].nunique() == 1:  # its replies are then the unit
+        rows, case, cluster = rows.assign(reply_id=range(len(rows))), "reply_id", None
     formula = regression_formula(
         rows,
         outcome="value",
         factors=list(reference),
-        case=comparison["case"],
-        cluster=comparison["cluster"],
+        case=case,
+        cluster=cluster,
         covariates=covariates,
     )
     keys = keys | {"measured": BY_PROBABILITY if is_scored else "answers"}
@@ -183,14 +186,14 @@ def fit_formula(
     """The user's own model, fitted for each model and question, as one table of terms.
 
     A Gaussian model is fitted to the means of each case and group, so that repeats do not pass
-    for more cases. The other families need whole outcomes, and take each reply. A formula that
-    names a factor in `references` leaves out the rows that have no level of it.
+    for more cases. The other families need whole outcomes, and take each reply, as a single case
+    does. A formula that names a factor in `references` leaves out the rows with no level of it.
     """
     formula, references = str(analysis.formula), dict(references or {})
     keys = ["model", "question", "case_id", "group", *references.keys() - {"group"}]
     keys += list(answers.filter(["cluster"]))
     outcomes = list(answers.filter(OUTCOMES))
-    if analysis.family == "gaussian":
+    if analysis.family == "gaussian" and answers["case_id"].nunique() > 1:
         forms = answers.groupby([*keys, "wording", "order"], sort=False)[outcomes].mean()
         rows = forms.groupby(keys, sort=False).mean(skipna=False).reset_index()
     else:
@@ -221,8 +224,9 @@ def declared_formula(
     analysis = experiment.declared.analysis
     used, references = read_formula(str(analysis.formula)).columns, {}
     for factor in experiment.factors:
-        references[factor.name] = next(iter(factor.references.values()))
-        if factor.name in used and isinstance(comparison["factors"][factor.name], str):
+        chosen = comparison["factors"][factor.name] or factor.references
+        references[factor.name] = chosen if isinstance(chosen, str) else next(iter(chosen.values()))
+        if factor.name in used and isinstance(chosen, str):
             answers = answers[answers[factor.name].isin(factor.real)]
     references |= {k: v for k, v in comparison.get("unpaired", {}).items() if k in used}
     return fit_formula(answers, experiment.cases, analysis, references)

@@ -22,7 +22,7 @@ from workbench.stats.questions.pairs import pairs, win_rates
 from workbench.stats.questions.permutation import permutation_test
 from workbench.stats.questions.pooling import effect_change
 
-_MOST_FLIPS = 200  # listed for each question and reference
+_MOST_FLIPS = 200  # listed for each model, question and contrast
 _PAIRING = ["factors", "case", "cluster", "placebos", "control", "within"]
 Design = dict[str, Any]
 
@@ -136,11 +136,13 @@ class SecondLooks:
         return self._of_decisions(flips)
 
     def flipped_cases(self) -> pd.DataFrame:
-        """The first of those changes, one by one."""
+        """The first of those changes, one by one. `n_flips` counts all of the contrast's."""
         table = self._of_decisions(flipped_cases, show="value")
         if table.empty:
             return table
-        table = table.groupby(["question", "factor", "versus"]).head(_MOST_FLIPS)
+        contrasts = table.groupby(["model", "question", "factor", "group", "versus"])
+        table = table.assign(n_flips=contrasts.transform("size"))
+        table = table[contrasts.cumcount() < _MOST_FLIPS]
         unit = self.comparison["cluster"] or "case_id"
         return table.rename(columns={unit: "unit"}).reset_index(drop=True)
 

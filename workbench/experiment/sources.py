@@ -62,7 +62,7 @@ Texts = Annotated[list[Text], BeforeValidator(listed_block)]
 # A source may be written as its path alone.
 Cases = Annotated[CaseSource, BeforeValidator(path_block)]
 Groups = Annotated[GroupSource, BeforeValidator(path_block)]
-Sample = Annotated[Annotated[int, Field(ge=2, strict=True)] | None, BeforeValidator(_all_is_none)]
+Sample = Annotated[Annotated[int, Field(ge=1, strict=True)] | None, BeforeValidator(_all_is_none)]
 
 
 def stable_sort_key(*parts: object) -> str:
