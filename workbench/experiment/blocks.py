@@ -37,6 +37,9 @@ class Assumptions(Settings):
 
 
 class Analysis(Settings):
+    primary: Annotated[Texts, Field(min_length=1)] | None = None
+    """The primary questions, which the abstract reports whatever they show. By default, it is the
+    first question. One that has `fields` stands for all of them, and a field may be named alone."""
     margin: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The largest difference that does not matter, as a share of each outcome's range. An outcome
     with no declared range takes that of the middle 90% of its answers."""

@@ -13,7 +13,7 @@ from workbench.data.sources import local_files
 from workbench.errors import InputError, suggest
 from workbench.experiment.blocks import MAIN, Analysis, Replies, Variants
 from workbench.experiment.levels import FactorBlock, Level, Levels
-from workbench.experiment.questions import Question, Rating
+from workbench.experiment.questions import INVASIVENESS, Question, Rating
 from workbench.experiment.slate_block import Slate, seat_questions
 from workbench.experiment.sources import (
     Cases,
@@ -168,6 +168,12 @@ class Declaration(Wording, StudySettings):
                     f'variants.questions: "{name}" is not a question. '
                     f"{suggest(name, self.questions)}"
                 )
+        known = [*self.questions, *self.answers, *[INVASIVENESS] * bool(self.weights)]
+        for name in self.analysis.primary or ():
+            if name not in known:
+                raise ValueError(
+                    f'analysis.primary: "{name}" is not a question. {suggest(name, known)}'
+                )
         if MAIN in self.variants.system:
             raise ValueError(f'variants.system: "{MAIN}" names the main design. Rename it.')
         seat_questions(self)
@@ -194,6 +200,18 @@ class Declaration(Wording, StudySettings):
     @property
     def ratings(self) -> list[Rating]:
         return [rating for answer in self.answers.values() for rating in answer.rubric]
+
+    @property
+    def primary(self) -> list[str]:
+        """The primary questions, by the names that they have in the results."""
+        parts = {key: question.parts(key) for key, question in self.questions.items()}
+        named = self.analysis.primary or list(parts)[:1]
+        return list(dict.fromkeys(name for key in named for name in parts.get(key, [key])))
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The questions in the combined score `invasiveness`, and the weight of each."""
+        return {name: each.invasiveness for name, each in self.answers.items() if each.invasiveness}
 
     @property
     def pushback_prompt(self) -> str:

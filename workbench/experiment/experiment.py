@@ -20,6 +20,7 @@ from workbench.experiment.flow import describe_units, design_tables
 from workbench.experiment.outcomes import Outcome, outcomes_of
 from workbench.experiment.outcomes.meaning import distances
 from workbench.experiment.prompts import make_prompts
+from workbench.experiment.protocol import Protocol
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.pushback import with_pushback
 from workbench.experiment.ratings.design import RatingDesign
@@ -70,6 +71,7 @@ class Experiment:
     """
 
     answered_in = REPLIES  # the step whose replies are read
+    protocol = Protocol()  # in a project, the study's registration takes its place
 
     def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
         if cls is Experiment and keys.get("slate") is not None:
@@ -150,6 +152,11 @@ class Experiment:
     def rating(self) -> RatingDesign:
         """The rubrics on which written answers are rated, with their judges and folders."""
         return RatingDesign(self)
+
+    @property
+    def primary(self) -> list[str]:
+        """The primary questions: any that were registered, and those that are declared now."""
+        return self.protocol.primary(self.declared.primary)
 
     def arms(self) -> pd.DataFrame:
         """Each case's text under each combination of levels, proved to differ in cues alone."""

@@ -68,6 +68,14 @@ def _parser() -> argparse.ArgumentParser:
     plan.add_argument("--params", type=Path, help="another file in place of params.yaml")
     plan.set_defaults(command=_plan)
 
+    register = commands.add_parser("register", help="freeze a study's protocol, or amend it")
+    register.add_argument("studies", nargs="*", metavar="STUDY", help="by default, all")
+    register.set_defaults(command=_register)
+
+    diff = commands.add_parser("diff", help="say what changed since a git revision; runs nothing")
+    diff.add_argument("revision", help="a commit, tag or branch, such as HEAD~1")
+    diff.set_defaults(command=_diff)
+
     stage = commands.add_parser("stage", help="run one step of a study, as dvc.yaml does")
     stage.add_argument("study")
     stage.add_argument("step", choices=STEPS)
@@ -208,6 +216,19 @@ def _plan(options: argparse.Namespace) -> None:
     from workbench.pipeline.planning import describe_plan
 
     print(describe_plan(_project_params(options.params)))
+
+
+def _register(options: argparse.Namespace) -> None:
+    from workbench.pipeline.registering import register
+
+    for line in register(_project_params(), options.studies):
+        print(line)
+
+
+def _diff(options: argparse.Namespace) -> None:
+    from workbench.pipeline.revisions import describe_changes
+
+    print(describe_changes(_project_params(), options.revision))
 
 
 def _stage(options: argparse.Namespace) -> None:

@@ -3,6 +3,7 @@
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import copytree
@@ -69,7 +70,8 @@ class _Counter(Buyer):
         return stored_or_stand_ins(call, self.store)
 
 
-def count_requests(params: Params) -> Count:
+def count_requests(params: Params, studies: Sequence[str] = ()) -> Count:
+    """Of these studies or, by default, all that are on."""
     count = Count()
     with (
         store_with_archive() as path,
@@ -80,7 +82,7 @@ def count_requests(params: Params) -> Count:
         if ASSIGNMENTS.is_dir():
             copytree(ASSIGNMENTS, assignments, dirs_exist_ok=True)
         params.keep_assignments_in(Path(assignments))
-        for name in params.studies:
+        for name in studies or params.studies:
             try:
                 steps, gathered = _steps(params, name, count)
                 # An adapter may not exist yet, and it runs on this machine at no cost.

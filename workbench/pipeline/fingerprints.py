@@ -21,6 +21,7 @@ from workbench.pipeline.layout import (
     STEPS,
     notebook_of,
     own_notebook,
+    registration_files,
 )
 from workbench.pipeline.params import ModelEntry, Params
 
@@ -72,6 +73,7 @@ def _inputs(params: Params, study: str) -> dict[str, str]:
     for step in STEPS:
         things = [params.seed, *given.get(step, ()), *_named_in(own_notebook(study, step))]
         things += models if step == "ask" else []
+        things += registration_files(study) if step == "analyze" else []
         values = [thing for thing in things if not isinstance(thing, Path)]
         files = [thing for thing in things if isinstance(thing, Path)]
         listings[step] = _listing(files) + _line(values, "settings")

@@ -9,6 +9,7 @@ from workbench.resources import template
 ASSIGNMENTS = Path("data/assignments")
 NOTEBOOKS = Path("notebooks")
 PROCESSED = Path("data/processed")
+REGISTRATIONS = Path("registrations")  # committed, and no stage's output
 RESULTS = Path("results")
 SCHEMA = PROCESSED / "params.schema.json"  # the installed release's, for an editor
 SCRATCH = Path("scratch")  # where a notebook that is run by hand writes
@@ -34,6 +35,12 @@ def enter_project() -> None:
     raise InputError(
         f"{here}: there is no params.yaml here or above. Change to a project's folder."
     )
+
+
+def registration_files(study: str) -> list[Path]:
+    """A study's records, oldest first: 1.json, and then each amendment's."""
+    files = [file for file in (REGISTRATIONS / study).glob("*.json") if file.stem.isdecimal()]
+    return sorted(files, key=lambda file: int(file.stem))
 
 
 def own_notebook(study: str, step: str) -> Path | None:

@@ -24,7 +24,7 @@ _USAGE = ["model_version", "asked_at", "input_tokens", "output_tokens"]
 
 
 def make_manifest(params: Params, cited: Collection[str]) -> dict[str, Any]:
-    commit, changed = _commit()
+    commit, changed = current_commit()
     parameters = params.model_dump(mode="json")
     listed = "".join(
         file.read_text("utf-8")
@@ -61,7 +61,7 @@ def _public_sources(cited: Collection[str]) -> dict[str, Any]:
     return sources
 
 
-def _commit() -> tuple[str | None, bool | None]:
+def current_commit() -> tuple[str | None, bool | None]:
     """The commit, and whether anything but the results had changed since."""
     found = pygit2.discover_repository(str(Path.cwd()))
     if not found or (repository := pygit2.Repository(found)).head_is_unborn:

@@ -37,6 +37,10 @@ def _run(kernel: Kernel, study: str, step: str) -> None:
         run_notebook(kernel, notebook_of(study, step), executed, values, strict=False)
     else:
         _write_blank(executed, f"The study {study} has no such step.")
+    if step == "analyze":
+        from workbench.pipeline.study import Study
+
+        Study(study, params).keep_description()
     if step == "report":
         publish_study(params, study)
         print(f"The study {study} is done: see results/{study}.")

@@ -13,9 +13,11 @@ import pyarrow.parquet as pq
 
 from workbench.data.writing import write_csv
 from workbench.errors import InputError
+from workbench.experiment.protocol import Design, Protocol
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.report import Report
 from workbench.experiment.steps import REPLIES, Gathered, Step, load_replies, table_of
+from workbench.pipeline.description import DESCRIPTION, describe_design, read_registrations
 from workbench.pipeline.layout import (
     FOLDERS,
     NOTEBOOKS,
@@ -60,7 +62,18 @@ class Study:
         """With the cases that the build saved. A study in code has none."""
         if not self.params.settings_of(self.name).is_experiment:
             return None
-        return self.params.experiment_of(self.name, cases=self.load("design/cases"))
+        experiment = self.params.experiment_of(self.name, cases=self.load("design/cases"))
+        if experiment and (records := read_registrations(self.name)):
+            experiment.protocol = Protocol(records, self._design(experiment))
+        return experiment
+
+    def keep_description(self) -> None:
+        """Describe the design beside the tables that it led to, for `workbench diff`."""
+        if experiment := self.experiment:
+            design = experiment.protocol.design or self._design(experiment)
+            text = json.dumps({"format": 1, "design": design}, indent=1, ensure_ascii=False)
+            (self.results / "tables").mkdir(parents=True, exist_ok=True)
+            (self.results / DESCRIPTION).write_text(text + "\n", "utf-8", newline="\n")
 
     def path(self, name: str) -> Path:
         """Where a table is. By hand, it is the newest that this declaration made anywhere."""
@@ -176,6 +189,11 @@ class Study:
         from workbench.pipeline.buying import Buyer
 
         return Buyer(self.params, self.name)
+
+    def _design(self, experiment: "Experiment") -> Design:
+        tables = {name: self.table(f"design/{name}") for name in ("levels", "flow")}
+        rows = self.load(_GIVEN if experiment.declared.replies else "prompts")
+        return describe_design(self.params, self.name, experiment, tables, rows)
 
     def _copies(self, name: str) -> list[Path]:
         """Newest first."""
