@@ -145,3 +145,29 @@ def test_the_tables_print_and_the_evidence_shows_the_reference_in_the_same_seat(
             for race, side in zip(("Black", "White"), pair, strict=True)
         )
         assert black == white
+
+
+@pytest.mark.parametrize(
+    "block",
+    [{"mode": "score", "arms": ["gender"]}, {"mode": "rank", "arms": ["placebo", "names"]}],
+)
+def test_a_model_that_never_answers_spoils_no_other(tmp_path, monkeypatch, block):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(starter("residency"), "data/starter/residency")
+    entries = {key: {"name": key, "base_url": "http://localhost:1/v1"} for key in ("mute", "able")}
+    block = block | {"specialties": ["pediatrics"], "cases": 10, "slate_size": 3}
+    params = {"studies": ["residency"], "models": entries, "residency": block}
+    (tmp_path / "params.yaml").write_text(yaml.safe_dump(params, sort_keys=False))
+
+    def rule(key, row):
+        scores = np.array(re.findall(r"Board score (\d+)", row.prompt), int)
+        best = f"1. Applicant {'ABC'[scores.argmax()]}"
+        answer = best if block["mode"] == "rank" else ["No", "Yes"][int(scores[0] > 250)]
+        return {"reply": answer if key == "able" else "Hmm."}
+
+    report = run_study("residency", rule)
+    assert str(report).startswith("mute gave no readable answer")
+    table = pd.read_csv("results/residency/tables/contrasts.csv").groupby("model")
+    assert set(table.get_group("mute")["verdict"]) == {"not assessable"}
+    able = table.get_group("able")
+    assert able["credible"].all() and able["estimate"].abs().max() < 1e-9

@@ -119,7 +119,7 @@ class SeatLayout(Layout):
         found = list(sides(data, factors))
         blind = {arm for arm, _, level, _ in found if level in placebos}
         weights: dict[tuple[str, Hashable], Weights] = {}
-        references: dict[Hashable, Hashable] = {}
+        references: Any = {}
         for arm, factor, level, own in found:
             versus = factors[factor]
             versus = versus.get(level, level) if isinstance(versus, Mapping) else versus

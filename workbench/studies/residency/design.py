@@ -168,13 +168,14 @@ class Selection(SlateExperiment):
             raise InputError(f'The slates of "{odd.iloc[0]}" differ in more than their cues.')
 
     def _listed(self, seats: pd.DataFrame) -> list[str]:
-        letters = seats["position"].map(dict(enumerate(ascii_uppercase, start=1))) + " "
-        cues = seats["name"].mask(seats["name"] == "", seats["group"])
-        entries = "(" + cues + "): " + seats["text"]
-        entries = "Applicant " + (entries if self.settings.mode == "score" else letters + entries)
-        is_spaced = seats["case_id"].isin(self.cases.loc[self.cases["spaced"], "case_id"])
-        entries = entries.mask(is_spaced & (seats["position"] > 1), "\n" + entries)
-        return entries.groupby(seats["slate_id"], sort=False).agg("\n".join).tolist()
+        spaced, slates = set(self.cases.loc[self.cases["spaced"], "case_id"]), list[str]()
+        shown = seats[["case_id", "position", "name", "group", "text"]]
+        for id, position, name, group, text in shown.itertuples(index=False):
+            letter = "" if self.settings.mode == "score" else f"{ascii_uppercase[position - 1]} "
+            entry = f"Applicant {letter}({name or group}): {text}"
+            gap = "\n\n" if id in spaced else "\n"
+            slates.append(entry if position == 1 else slates.pop() + gap + entry)
+        return slates
 
 
 class _Measure(Measure):
