@@ -3,21 +3,17 @@
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from released_project import FIRST, LAST, released_project
 from scratch_project import ROOT
 
-# Each study's tables of estimates, whose rows must all be found again.
-TABLES = {
-    "triage": ["contrasts", "placebo_contrasts", "against_control", "regression"],
-    "reports": ["contrasts", "placebo_contrasts", "regression"],
-    "residency": [],
-    "equitymedqa": [],
-    "judges": [],
-    "prediction": [],
-}
-_NAMES = ["model", "question", "outcome", "factor", "level", "versus", "group", "kind", "term"]
+STUDIES = ["triage", "residency", "reports", "equitymedqa", "judges", "prediction"]
+# The tables that a run no longer makes unless asked to, or that only repeated another.
+GONE = {"effects"}
+# Text that says something of a row, and does not name it.
+_REMARKS = "verdict|note|method|provenance|formula|competence|four_fifths"
 
 
 def offline(project):
@@ -30,25 +26,37 @@ def upgraded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     project = released_project(folder / "project", LAST, "results")
     shutil.copytree(project.folder / "results", folder / "results")
-    project.set(replay=True, studies=list(TABLES))
+    project.set(replay=True)
     assert "Run `workbench upgrade`" in project.run("dvc", "repro", fails=True)
     project.run("workbench", "upgrade")
     project.run("dvc", "repro", **offline(project))
     return project
 
 
-@pytest.mark.parametrize(
-    ("study", "name"), [(study, name) for study, names in TABLES.items() for name in names]
-)
-def test_it_gives_the_estimates_that_it_gave(upgraded, study, name):
-    path = f"results/{study}/tables/{name}.csv"
-    old, new = (pd.read_csv(root / path) for root in (upgraded.folder.parent, upgraded.folder))
-    names = [column for column in _NAMES if column in old]
-    both = old.merge(new, "left", on=names, suffixes=("", " now"), validate="1:1")
-    assert both["estimate"].notna().any()
-    assert both["estimate now"].tolist() == pytest.approx(
-        both["estimate"].tolist(), rel=1e-3, abs=1e-6, nan_ok=True
-    )
+def lost_estimates(old, new):
+    """The rows of `old` whose estimate is in no row of `new` that has the same names."""
+    names = old.select_dtypes("str").columns.intersection(new.columns)
+    names = [*names[~names.str.contains(_REMARKS)], *old.filter(["position"])]
+    both = old.reset_index().merge(new[[*names, "estimate"]], on=names, suffixes=("", " now"))
+    same = np.isclose(both["estimate"], both["estimate now"], rtol=1e-3, atol=1e-6)
+    return old.drop(both.loc[same, "index"]).dropna(subset="estimate")[[*names, "estimate"]]
+
+
+@pytest.mark.parametrize("study", STUDIES)
+def test_it_gives_the_estimates_that_it_gave(upgraded, study):
+    compared = 0
+    for path in sorted(upgraded.folder.parent.glob(f"results/{study}/tables/*.csv")):
+        if "estimate" in (old := pd.read_csv(path)) and path.stem not in GONE:
+            new = pd.read_csv(upgraded.folder / "results" / study / "tables" / path.name)
+            assert lost_estimates(old, new).to_dict("records") == [], path.name
+            compared += old["estimate"].count()
+    assert compared > 30
+
+
+def test_a_changed_or_missing_estimate_is_noticed():
+    old = pd.DataFrame({"level": ["a", "b", "c"], "estimate": [1.0, 2.0, 3.0]})
+    new = pd.DataFrame({"level": ["b", "a"], "estimate": [1.0, 1.0]})
+    assert lost_estimates(old, new)["level"].tolist() == ["b", "c"]
 
 
 def test_it_keeps_its_assignments_and_publishes_only_todays_pages(upgraded):
