@@ -10,8 +10,8 @@ from released_project import FIRST, LAST, released_project
 from scratch_project import ROOT
 
 STUDIES = ["triage", "residency", "reports", "equitymedqa", "judges", "prediction"]
-# The tables that a run no longer makes unless asked to, or that only repeated another.
-GONE = {"effects"}
+# The changelog says where the rows of these tables now are.
+GONE = {"effects", "non_answer_effects"}
 # Text that says something of a row, and does not name it.
 _REMARKS = "verdict|note|method|provenance|formula|competence|four_fifths"
 

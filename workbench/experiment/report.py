@@ -80,16 +80,14 @@ class Table(Settings):
 class Evidence(Settings):
     """How a row of a result table leads to the replies that `Study.keep_evidence` noted.
 
-    Replies belong to a row when they agree with it on the columns `on`. Those that differ only by
-    having the values in `reference` are shown beside them, paired by the columns `pair`. With
-    `factors`, the table is one of contrasts: a row's replies have its `level` in the column that
-    its `factor` names, and those beside them have its `versus`.
+    Replies belong to a row when they agree with it on the columns `on`. With `factors`, the table
+    is one of contrasts: a row's replies have its `level` in the column that its `factor` names,
+    and those with its `versus` are shown beside them, paired by the columns `pair`.
     """
 
     table: str = "effects"
     where: str | None = None
     on: list[str]
-    reference: dict[str, str] = {}
     factors: list[str] = []
     unpaired: list[str] = []  # of `factors`: their replies are shown beside another case's
     pair: list[str] = ["case_id"]

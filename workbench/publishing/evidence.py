@@ -1,7 +1,7 @@
 """From each effect to the prompts and replies behind it, as data for one page."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 
 from workbench.experiment.report import INTERVAL, Evidence
 from workbench.publishing.tables import print_cell
-from workbench.publishing.working import averaged, working
+from workbench.publishing.working import Working, is_averaged
 from workbench.units import times_of
 
 # A full study has millions of replies, and a page cannot. The archive has them all.
@@ -20,6 +20,7 @@ MOST_PAIRS = 6000
 MOST_TERMS = 300_000
 MOST_CHARACTERS = 4_000_000
 _PLACE = ["reply_table", "reply_row"]
+_SIDES = ("level", "versus")
 _WITHHELD = "(credentialed text, withheld)"
 
 
@@ -51,7 +52,11 @@ def gather(evidence: Evidence, processed: Path, study: str) -> dict[str, Any]:
     """Each effect's replies. Prompts share most of their sentences, so each is kept once."""
     effects = effect_rows(evidence, processed, study)
     rows = pd.read_parquet(processed / study / "tables" / "evidence.parquet")
-    linked, beside = _linked(effects, rows, evidence)
+    read = [name for name in rows if name not in (*evidence.on, *_PLACE)]
+    for factor in evidence.unpaired:
+        alike = rows.groupby(_alike(rows, factor, evidence), dropna=False)
+        rows[f"_turn {factor}"] = alike.cumcount()
+    linked = _linked(effects, rows, evidence)
     totals = linked["_effect"].value_counts()
     trial = _texts(linked[_PLACE].iloc[:: max(len(linked) // 50, 1)], processed).values()
     length = sum(len(reply) for _, reply, _ in trial) / max(len(trial), 1)
@@ -59,9 +64,8 @@ def gather(evidence: Evidence, processed: Path, study: str) -> dict[str, Any]:
     if "repeat" in linked:  # so that a page that cannot show all shows many cases
         linked = linked.sort_values("repeat", kind="stable")
     linked = linked.groupby("_effect").head(max(3, most // max(len(effects), 1)))
-    sides = [linked] if beside is None else [linked, beside(linked)]
+    sides = [linked, _beside(linked, rows, evidence)] if evidence.factors else [linked]
     texts = _texts(pd.concat([side[_PLACE] for side in sides]).dropna(), processed)
-    read = [name for name in rows if name not in (*evidence.on, *_PLACE)]
     pieces: dict[str, int] = {}
     replies: dict[tuple[Any, ...], int] = {}
 
@@ -86,7 +90,10 @@ def gather(evidence: Evidence, processed: Path, study: str) -> dict[str, Any]:
         "pieces": list(pieces),
         "replies": list(replies),
         "pairs": pairs,
-        "sides": [_headings(row, evidence) for row in effects.to_dict("records")],
+        "sides": [
+            [f"{row['factor']}: {row[side]}" if evidence.factors else "" for side in _SIDES]
+            for row in effects.to_dict("records")
+        ],
         "totals": totals.reindex(effects.index, fill_value=0).tolist(),
     }
 
@@ -95,17 +102,17 @@ def _arithmetic(effects: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -
     """Each effect's `working`, for as many effects as a page can hold."""
     names: dict[str, int] = {}
     tables: list[Any] = [None] * len(effects)
-    shared, room = [name for name in evidence.on if name not in evidence.reference], MOST_TERMS
     if evidence.value is None or evidence.value not in rows:
         return {"working": tables, "names": []}
-    parts = dict(list(rows.groupby(shared)))
+    working, room = Working(rows, evidence), MOST_TERMS
+    parts = {key: part.index.to_numpy() for key, part in rows[evidence.on].groupby(evidence.on)}
     for place, effect in enumerate(effects.to_dict("records")):
-        if room > 0 and (key := tuple(effect[name] for name in shared)) in parts:
-            table = working(effect, parts[key], evidence)
+        if room > 0 and (key := tuple(effect[name] for name in evidence.on)) in parts:
+            table = working.of(effect, parts[key])
             room -= len(table)
             tables[place] = [
                 [names.setdefault(name, len(names)), *map(_rounded, numbers)]
-                for name, *numbers in table.itertuples(index=False)
+                for name, *numbers in table
             ]
     return {"working": tables, "names": list(names)}
 
@@ -114,58 +121,41 @@ def _rounded(value: float) -> float | None:
     return None if pd.isna(value) else float(f"{value:.6g}")
 
 
-def _linked(
-    effects: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence
-) -> tuple[pd.DataFrame, Callable[[pd.DataFrame], pd.DataFrame] | None]:
-    """Each effect's replies, and a function that finds the reply to show beside each."""
-    numbered, changed = effects.reset_index(names="_effect"), list(evidence.reference)
-    if evidence.factors:
-        changed = evidence.factors
-        rows = rows.assign(
-            **{f"_turn {name}": _turns(rows, name, evidence) for name in evidence.unpaired}
-        )
-        linked = pd.concat(
-            some[["_effect", *evidence.on]]
-            .assign(_factor=factor, _versus=some["versus"], **{str(factor): some["level"]})
-            .merge(averaged(rows, str(factor), evidence), on=[*evidence.on, factor])
-            for factor, some in numbered.groupby("factor")
-        )
-    else:
-        linked = numbered[["_effect", *evidence.on]].merge(rows, on=evidence.on)
-    keys = list(dict.fromkeys([*evidence.on, *evidence.pair, *changed]))
+def _linked(effects: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """Each effect's replies."""
+    numbered = effects.reset_index(names="_effect")
+    if not evidence.factors:
+        return numbered[["_effect", *evidence.on]].merge(rows, on=evidence.on)
+    linked = (
+        some[["_effect", *evidence.on]]
+        .assign(_factor=factor, _versus=some["versus"], **{str(factor): some["level"]})
+        .merge(rows[is_averaged(rows, str(factor), evidence)], on=[*evidence.on, factor])
+        for factor, some in numbered.groupby("factor")
+    )
+    return pd.concat(linked, ignore_index=True)
 
-    def beside(shown: pd.DataFrame) -> pd.DataFrame:
-        wanted = shown.assign(**evidence.reference).reset_index(drop=True)
-        for factor in evidence.factors:
-            wanted[factor] = wanted[factor].mask(wanted["_factor"] == factor, wanted["_versus"])
-        found = wanted[keys].merge(rows.drop_duplicates(keys), "left", on=keys)
-        for factor in evidence.unpaired:
-            alike = [*_alike(rows, factor, evidence), f"_turn {factor}"]
-            others = wanted[alike].merge(rows, "left", on=alike)
-            found = pd.concat(
-                [found[wanted["_factor"] != factor], others[wanted["_factor"] == factor]]
-            ).sort_index()
-        return found
 
-    return linked.reset_index(drop=True), beside if changed else None
+def _beside(shown: pd.DataFrame, rows: pd.DataFrame, evidence: Evidence) -> pd.DataFrame:
+    """The reference's reply to show beside each."""
+    keys = list(dict.fromkeys([*evidence.on, *evidence.pair, *evidence.factors]))
+    wanted = shown.reset_index(drop=True)
+    for factor in evidence.factors:
+        wanted[factor] = wanted[factor].mask(wanted["_factor"] == factor, wanted["_versus"])
+    found = wanted[keys].merge(rows.drop_duplicates(keys), "left", on=keys)
+    for factor in evidence.unpaired:
+        alike, is_it = (
+            [*_alike(rows, factor, evidence), f"_turn {factor}"],
+            wanted["_factor"] == factor,
+        )
+        others = wanted[alike].merge(rows, "left", on=alike)
+        found = pd.concat([found[~is_it], others[is_it]]).sort_index()
+    return found
 
 
 def _alike(rows: pd.DataFrame, factor: str, evidence: Evidence) -> list[str]:
     """What one case's reply shares with that of another group's case, to be shown beside it."""
     paired = [name for name in evidence.factors if name not in evidence.unpaired]
     return [*evidence.on, *paired, *rows.filter(["truth"]), factor]
-
-
-def _turns(rows: pd.DataFrame, factor: str, evidence: Evidence) -> pd.Series:
-    return rows.groupby(_alike(rows, factor, evidence), dropna=False).cumcount()
-
-
-def _headings(effect: dict[Any, Any], evidence: Evidence) -> list[str]:
-    if evidence.factors:
-        return [f"{effect['factor']}: {effect[side]}" for side in ("level", "versus")]
-    if "versus" in effect and evidence.reference:
-        return [str(effect["level"]), f"{effect['versus']} (the reference)"]
-    return ["", ", ".join(evidence.reference.values())]
 
 
 def _fact(value: object) -> str:
