@@ -26,6 +26,12 @@ for name in ("triage", "reports"):
     experiment.describe(), experiment.changes(), experiment.steps()
     experiment.account(experiment.read(experiment.prompts().head(20).assign(reply="Perhaps")))
 """
+BUILD_PRESETS = f"""{READ_PARAMS}
+params.keep_assignments_in(folder)
+for name in ("residency", "equitymedqa", "judges", "prediction"):
+    experiment = params.experiment_of(name)
+    experiment.describe(), experiment.prompts()
+"""
 FROM_A_TABLE = """
 import workbench as wb
 experiment = wb.Experiment(
@@ -42,9 +48,10 @@ experiment.describe(), experiment.account(experiment.read())
     [
         (READ_PARAMS, {"pandas", "numpy", "pyarrow", *FOR_CASES}),
         (BUILD_AND_READ, set()),
+        (BUILD_PRESETS, set()),
         (FROM_A_TABLE, FOR_CASES),
     ],
-    ids=["params", "cases", "table"],
+    ids=["params", "cases", "presets", "table"],
 )
 def test_the_steps_before_analysis_load_only_what_they_use(code, unwanted, tmp_path):
     replies = pd.DataFrame({"case_id": [1, 1, 2, 2], "race": ["White", "Black"] * 2, "reply": "No"})

@@ -96,7 +96,7 @@ def make_arms(
     slots = [factor.name for factor in factors if factor.values]
     every = [*slots, *declared.unpaired]
     _check_cases(cases, factors, declared)
-    cued = {}  # for each cell, its text by case and wording
+    cued: dict[str, dict[tuple[Any, ...], str]] = {}  # by cell, and then by case and wording
     for version, texts in (version_texts(cases, declared) or {"": cases["text"]}).items():
         chosen = [cell for cell in cells if not varied or cell.slots[varied] == (version,)]
         cued |= _cued(cases.assign(text=texts), chosen, declared, version, position, every)

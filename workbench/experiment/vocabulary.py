@@ -7,3 +7,4 @@ REFERENCE = "the reference"  # in place of a level, for the replies that it is c
 BY_PROBABILITY = "mean probability"  # what was `measured`, where the options were scored
 FALLBACK = "Fallback:"  # in the note of a fit that has no random effects after all
 AVERAGED = "†"  # marks such a fit's odds ratios
+KNOWN = "known answers"  # the items whose right rating is known, by which a judge is checked

@@ -7,10 +7,11 @@ import pandas as pd
 
 from workbench.experiment.competence import CONSTANT, doubt_of, skill_of
 from workbench.experiment.report import INTERVAL
+from workbench.experiment.vocabulary import KNOWN
 from workbench.stats.accuracy import concordance
 from workbench.stats.rates import BESIDE, FEW_CLUSTERS, mean_by_cluster
 
-KNOWN, PEOPLE, ALL, UNCHECKED = "known answers", "people", "(all)", "unchecked"
+PEOPLE, ALL, UNCHECKED = "people", "(all)", "unchecked"
 BY = ["source", "rubric", "judge"]
 _ABOUT = ["n_items", "n_questions", "n_unread", "competence"]
 _ABOUT += ["flagged", "mean_probability", "reference_flagged"]

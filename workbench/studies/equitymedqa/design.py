@@ -9,10 +9,10 @@ import pandas as pd
 from workbench.design.groups import CONTROL
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Outcome
-from workbench.experiment.ratings.checks import KNOWN
 from workbench.experiment.ratings.design import RatingDesign, text_id, with_meanings
 from workbench.experiment.sources import fill
 from workbench.experiment.steps import Gathered, Step
+from workbench.experiment.vocabulary import KNOWN
 from workbench.rating.judge import judge_ratings
 from workbench.rating.rubrics import Rubric, by_name
 from workbench.studies.equitymedqa.questions import load_questions, sample_questions
