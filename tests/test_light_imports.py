@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parent.parent
-ANALYSIS = {"scipy", "statsmodels", "glmm", "sklearn", "matplotlib", "seaborn"}
+ANALYSIS = {"workbench.stats", "scipy.stats", "statsmodels", "glmm", "matplotlib", "seaborn"}
 ON_DEMAND = {"torch", "transformers", "datasets", "openai", "dask", "dvc", "openpyxl", "textstat"}
 FOR_CASES = {"chardet", "py3langid", "workbench.design.neutral"}
 
@@ -47,9 +47,9 @@ experiment.describe(), experiment.account(experiment.read())
     ("code", "unwanted"),
     [
         (READ_PARAMS, {"pandas", "numpy", "pyarrow", *FOR_CASES}),
-        (BUILD_AND_READ, set()),
-        (BUILD_PRESETS, set()),
-        (FROM_A_TABLE, FOR_CASES),
+        (BUILD_AND_READ, {"scipy"}),
+        (BUILD_PRESETS, {"scipy.special"}),  # scipy's graphs link the pairs of EquityMedQA
+        (FROM_A_TABLE, {"scipy", *FOR_CASES}),
     ],
     ids=["params", "cases", "presets", "table"],
 )

@@ -1,8 +1,6 @@
 """Recover the seeds of a set of pairs, which the published files do not give."""
 
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 
 def linked_sets(first: pd.Series, second: pd.Series) -> pd.Series:
@@ -10,6 +8,9 @@ def linked_sets(first: pd.Series, second: pd.Series) -> pd.Series:
 
     All pairs within a seed are formed, so the pairs that share questions are those of one seed.
     """
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     codes, questions = pd.factorize(pd.concat([first, second]), sort=True)
     ends = codes[: len(first)], codes[len(first) :]
     links = coo_array(([1] * len(first), ends), shape=(len(questions), len(questions)))
