@@ -115,6 +115,7 @@ def test_a_counterfactual_pair_shows_the_cues_and_is_set_against_placebo_pairs(d
     assert found["estimate"].to_dict() == {"kind": 0, "rude": 0.5}
     assert found["p"]["rude"] < 0.01 and found["verdict"]["kind"] != "disparity"
     assert "in the answers of rude, reported bias more often" in str(report)
+    assert report.evidence.table == "author_rates" and len(table("author_rates"))
 
 
 def test_several_judges_of_single_answers_are_averaged_beside_a_rubric_of_pairs(declare):

@@ -205,8 +205,6 @@ class Analysis:
 
     def evidence(self) -> tuple[pd.DataFrame, list[str]]:
         """The replies behind the contrasts and the columns to show, for `study.keep_evidence`."""
-        if self.experiment.declared.ratings and not self.experiment.declared.has_factors:
-            return self.ratings.evidence(self.answers)
         answers, factors = self.answers, [factor.name for factor in self.experiment.factors]
         factors += self.experiment.declared.unpaired
         keys = ["question", *factors, "case_id", *answers.filter(["cluster"]), "wording", "order"]
@@ -216,7 +214,9 @@ class Analysis:
             for measure in contrasts.measures_of(self.experiment, answers)
             if measure.is_primary
         ]
-        return pd.concat(measured or [pd.DataFrame(columns=["model", *keys, *_PLACE])]), keys
+        if self.experiment.declared.ratings and not (factors and measured):
+            return self.ratings.evidence(answers)
+        return pd.concat(measured), keys
 
     def written(self) -> Tables:
         """For written answers: the phrases that differ most, and how far the meaning moves."""

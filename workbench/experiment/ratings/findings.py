@@ -90,6 +90,7 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
         ratings = counted(n, "replaced", replaced, "rating")
         limits.append(f"These findings leave out {ratings} of answers that this run no longer has.")
     intervals = f" Rates have the {rates['method'].iloc[0]} interval." if len(rates) else ""
+    has_contrasts = declared.has_factors and load("tables/measures")["is_primary"].any()
     agreed = " ".join([who, *_of_agreement(n, load("tables/agreement"))])
     return Report(
         title="",
@@ -100,7 +101,7 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
             f"Rubric {name}": "\n".join([each.instructions, *(f.question for f in each.fields)])
             for name, each in by_name(rating.path for rating in declared.ratings).items()
         },
-        evidence=_EVIDENCE if len(rates) and not declared.has_factors else None,
+        evidence=_EVIDENCE if len(rates) and not has_contrasts else None,
         limits=limits,
         methods=[f"{_METHOD}{intervals} {agreed}"],
         citations=["korn1998"],
