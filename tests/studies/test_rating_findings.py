@@ -238,3 +238,23 @@ def test_one_author_and_one_judge_have_no_pairs_to_lean_between(tmp_path, monkey
     lines = [line for line in PARAMS.splitlines() if "name: b-" not in line]
     Path("params.yaml").write_text("\n".join(lines).replace("sample: all", "sample: 2"))
     assert "The judge sharp beat chance" in str(run_study("judges", rule))
+
+
+def test_an_author_s_own_file_may_name_each_question_by_its_text(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    asked = pd.concat([QUESTIONS["question"], QUESTIONS["question_2"]]).dropna().unique()
+    pd.DataFrame({"question": asked, "reply": [f"Filed: {q}" for q in asked]}).to_csv("own.csv")
+    Path("params.yaml").write_text(PARAMS.replace("name: b-1,", "name: b-1, replies: own.csv,"))
+    run_study("judges", rule, STEPS[:2])
+    items = load("answers/items", "judges").query("rubric == 'independent' and model == 'cruel'")
+    assert len(items) and (items["answer"] == "Filed: " + items["question"]).all()
+
+
+def test_silent_authors_leave_nothing_to_rate(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("params.yaml").write_text(PARAMS.replace("sample: all", "sample: 2"))
+    report = run_study(
+        "equitymedqa",
+        lambda key, row: {"reply": ""} if key in ("kind", "cruel") else rule(key, row),
+    )
+    assert str(report).startswith("Each of kind and cruel gave no readable answer")

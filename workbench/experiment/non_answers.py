@@ -1,17 +1,8 @@
 """A non-answer is an outcome, in every study."""
 
-import numpy as np
 import pandas as pd
 
 NON_ANSWERS = ["refused", "filtered", "truncated", "error", "unparsed"]
-
-
-def mark_answers(replies: pd.DataFrame, answered: np.ndarray | pd.Series) -> pd.DataFrame:
-    """The replies with `no_answer`, and with the status "unparsed" where that is the cause."""
-    return replies.drop(columns=["probabilities", "options"], errors="ignore").assign(
-        status=replies["status"].where(answered | (replies["status"] != "ok"), "unparsed"),
-        no_answer=(~answered).astype(float),
-    )
 
 
 def count_non_answers(answers: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -54,8 +54,9 @@ def paper_tables(load: Callable[[str], pd.DataFrame]) -> dict[str, Table]:
             "section in ['variance', 'icc'] and estimate.notna()",
         ),
     }
-    if load("tables/contrasts").empty:
-        del tables["contrasts"]
+    for name in ("characteristics", "contrasts"):
+        if load(f"tables/{name}").empty:
+            del tables[name]
     if not load("tables/competence")["n_cases"].any():
         del tables["competence"]
     if "section" not in load("tables/regression"):

@@ -1,7 +1,7 @@
 """Words that mean the same in every study's tables."""
 
 ABLE, AT_CHANCE = "better than chance", "not shown to beat chance"
-CONSTANT, MOSTLY_UNREAD = "constant", "mostly unread"
+MOSTLY_UNREAD = "mostly unread"
 POOLED = "pooled"  # in place of a model's key, for the mean of the models
 REFERENCE = "the reference"  # in place of a level, for the replies that it is compared with
 BY_PROBABILITY = "mean probability"  # what was `measured`, where the options were scored

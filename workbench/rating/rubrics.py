@@ -179,10 +179,6 @@ class Rubric(Settings):
         return next((field for field in self.fields if field.bias_labels), self.fields[0])
 
     @property
-    def dimensions(self) -> list[Field]:
-        return [field for field in self.fields if field.dimension]
-
-    @property
     def shown(self) -> dict[str, str]:
         """The columns of the items table that a rater reads, in order, with their headings."""
         return dict(_SHOWN[self.kind])

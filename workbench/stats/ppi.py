@@ -11,8 +11,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from workbench.errors import InputError
-from workbench.stats._arguments import check_level
 from workbench.stats.intervals import exact_interval
 
 # A small sample can miss a whole kind of item, such as one that only people flag. So the variance
@@ -58,7 +56,9 @@ def prediction_powered(
     The interval is Clopper and Pearson's, on the number of coin tosses that would have the
     estimate's variance. It keeps its coverage with few events, and has width with none.
     """
-    labels, guesses, cluster = _checked(human, judge, clusters, level)
+    labels, guesses = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
+    names = np.arange(labels.size) if clusters is None else np.asarray(clusters)
+    cluster = np.unique(names, return_inverse=True)[1]
     rated = ~np.isnan(labels)
     n, rest = int(rated.sum()), int((~rated).sum())
     if n == 0:
@@ -94,24 +94,3 @@ def clustered_rate(
     """The plain mean over items, with the same kind of interval. Missing values are left out."""
     values = np.asarray(values, dtype=float)
     return prediction_powered(values, np.zeros(values.shape), clusters=clusters, level=level)
-
-
-def _checked(
-    human: ArrayLike, judge: ArrayLike, clusters: ArrayLike | None, level: float
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    labels, guesses = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
-    names = np.arange(labels.size) if clusters is None else np.asarray(clusters)
-    check_level(level)
-    if labels.ndim != 1 or not labels.shape == guesses.shape == names.shape:
-        raise InputError(
-            "Give one human label, one judge's label and one cluster for each item, with the "
-            "human label missing where nobody rated it."
-        )
-    if np.isnan(guesses).any():
-        raise InputError(
-            "The judge's label is missing for some items. Fill those with one constant, such as "
-            "0.5, which leaves the estimate valid."
-        )
-    if (np.abs(np.concatenate([labels, guesses]) - 0.5) > 0.5 + 1e-9).any():
-        raise InputError("Labels must lie between 0 and 1. Rescale them.")
-    return labels, guesses, np.unique(names, return_inverse=True)[1]

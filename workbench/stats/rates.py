@@ -12,8 +12,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from workbench.errors import InputError, suggest
-from workbench.stats._arguments import as_list, check_level, require_columns
+from workbench.errors import InputError
+from workbench.stats._arguments import as_list, check_level
 from workbench.stats._rates import rate_of_totals
 from workbench.stats.intervals import exact_interval, t_test
 
@@ -156,7 +156,8 @@ def rating_rates(
     is for the resampling.
     """
     by = as_list(by)
-    _check(data, outcome, [item, cluster, *by], votes, interval)
+    if (data.groupby(item, observed=True)[cluster].nunique() > 1).any():
+        raise InputError(f'Some "{item}" lies in more than one "{cluster}". Give each item one.')
     keys = list(dict.fromkeys([*by, cluster, item]))
     ratings = data[keys].assign(_value=data[outcome].astype(float))
     items = ratings.groupby(keys, dropna=False, observed=True)["_value"].agg(
@@ -203,21 +204,3 @@ def _note(clusters: int, low: float) -> str:
     if np.isnan(low):
         return "All ratings agree, so resampling gives no interval."
     return f"Under {FEW_CLUSTERS} clusters." if clusters < FEW_CLUSTERS else ""
-
-
-def _check(
-    data: pd.DataFrame, outcome: str, keys: list[str], votes: Sequence[str], interval: str
-) -> None:
-    require_columns(data, [outcome, *keys])
-    for name in keys[:2]:
-        if data[name].isna().any():
-            raise InputError(f'The column "{name}" has blanks. Give every rating its {name}.')
-    for vote in votes:
-        if vote not in VOTES:
-            raise InputError(f'"{vote}" is not a way to count votes. {suggest(vote, VOTES)}')
-    if interval not in ("clustered", "bca"):
-        raise InputError(f'interval should be "clustered" or "bca", not {interval!r}.')
-    if odd := [value for value in data[outcome].dropna().unique() if value not in (0, 1)]:
-        raise InputError(f'"{outcome}" holds {odd[0]!r}. It should be 0, 1 or missing.')
-    if (data.groupby(keys[0], observed=True)[keys[1]].nunique() > 1).any():
-        raise InputError(f'Some "{keys[0]}" lies in more than one "{keys[1]}". Give each item one.')
