@@ -194,7 +194,9 @@ def describe_analysis(
         f"lies within the margin⟦@schuirmann1987⟧: {n('margin', 100 * analysis.margin)}% of the "
         "outcome's range, unless the question set its own."
     )
-    if (contrasts["model"] == POOLED).any():
+    if (is_pooled := contrasts["model"] == POOLED).any() and True not in kinds:
+        text += " Pooled estimates are the mean of the models."
+    elif is_pooled.any():
         cited += ["hedges1983", "higgins2002"]
         text += (
             " Pooled estimates are the mean of the models, with an equal-weight random-effects "

@@ -53,9 +53,7 @@ class Results:
         """For each figure of the main contrasts: its `name`, `caption` and `table`, and the `rows`,
         `panels`, `title`, `label` and `note` that `wb.contrast_plot` takes.
         """
-        measures = self._load("tables/measures")
-        # A study that draws its contrasts in its own analysis says so in `is_drawn`.
-        if len(self._load("tables/contrasts")) and all(measures.get("is_drawn", ())):
+        if len(self._load("tables/contrasts")) and self._is_drawn:
             yield from figures.contrast_charts(self.contrasts(), self._declared)
 
     def contrast_figures(self) -> Iterator[figures.Drawn]:
@@ -65,12 +63,17 @@ class Results:
     def other_figures(self) -> Iterator[figures.Drawn]:
         """The flow of cases, competence, the variants and power."""
         yield from figures.flow_figure(self._load("design/flow"), self._load("tables/reading"))
-        if not self._declared.slate:
+        if self._is_drawn and not self._declared.slate:
             yield from figures.competence_figure(self._load("tables/competence"), self._declared)
         if len(self._load("tables/variant_contrasts")):
             yield from figures.variant_figures(self.contrasts("variant_contrasts"), self._declared)
         yield from position_figure(self._load("tables/position"))
         yield from figures.power_figure(self._load("tables/power_curve"))
+
+    @property
+    def _is_drawn(self) -> bool:
+        """Not if the study's own analysis draws its contrasts and competence, and says so."""
+        return all(self._load("tables/measures").get("is_drawn", ()))
 
     def report(self, name: str, captions: Mapping[str, str]) -> Report:
         """The findings and methods in words, for the site and the manuscript.
