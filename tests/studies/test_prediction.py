@@ -1,10 +1,12 @@
 import gzip
 import re
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -19,7 +21,7 @@ from workbench.models.archive import export_archive
 from workbench.studies import prediction
 from workbench.studies.prediction import nhanes
 from workbench.studies.prediction.examples import describe_split, load_examples
-from workbench.studies.prediction.lora import adapters
+from workbench.studies.prediction.lora import ADAPTERS, adapters
 from workbench.studies.prediction.prompts import first_prompts
 from workbench.studies.prediction.settings import Prediction, Task
 
@@ -146,6 +148,29 @@ def test_lora_learns_on_held_out_patients_and_its_hash_is_its_identity(tmp_path,
     weights = adapter.folder / "adapter_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4] + bytes(4))
     assert set(ask(adapter.model)["reply_key"]).isdisjoint(after["reply_key"])
+
+
+@pytest.mark.filterwarnings("ignore:tiny. in")  # a random network gives the options no mass
+def test_the_ask_step_trains_an_adapter_once_and_needs_none_to_replay(tmp_path, monkeypatch):
+    from models.local import tiny
+
+    monkeypatch.chdir(tmp_path)
+    tiny.save(tmp_path / "tiny")
+    chosen = own_task(tmp_path, patients=6, lora={"tasks": "all", "train_cases": 4})
+    block = chosen.model_dump(exclude_unset=True)
+    params = {"studies": ["prediction"], "models": {"m": {"name": "tiny"}}, "prediction": block}
+    (tmp_path / "params.yaml").write_text(yaml.safe_dump(params))
+    _, study, experiment = wb.open_experiment("prediction", built=False)
+    study.keep_design(experiment.describe())
+
+    def tuned_replies():
+        replies = wb.open_study("prediction")[1].ask(study.steps()).replies()
+        return replies.query("framework == 'LoRA'")
+
+    first = tuned_replies()
+    assert first["model_version"].nunique() == len(list(ADAPTERS.glob("*/training.log"))) == 2
+    shutil.rmtree(ADAPTERS)
+    assert tuned_replies()["reply_key"].equals(first["reply_key"]) and not ADAPTERS.exists()
 
 
 def test_the_agent_reads_what_it_finds_within_its_limit(tmp_path):
