@@ -222,7 +222,7 @@ class Declaration(Wording, StudySettings):
         if self.placebos or self.variants != Variants() or "meaning" in measures:
             raise ValueError(
                 "`placebos`, `variants` and the measure `meaning` are about the differences "
-                "between a case's levels. Give paired `factors`, or `labels`."
+                "between a case's levels. Give `factors` that are paired, or `labels`."
             )
 
     def _check_asking(self) -> None:
