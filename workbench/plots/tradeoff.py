@@ -1,5 +1,7 @@
 """Accuracy against disparity."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -29,10 +31,10 @@ def tradeoff_plot(table: pd.DataFrame, *, label: str, note: str) -> Figure:
             line = {"color": styles[name]["color"], "linewidth": 0.7, "alpha": 0.6}
             axes.hlines(y[0], x[1], x[2], **line)
             axes.vlines(x[0], y[1], y[2], **line)
-            marks = dict(styles[name], markersize=sizes[name], zorder=20 - sizes[name])
+            marks: dict[str, Any] = {"markersize": sizes[name], "zorder": 20 - sizes[name]}
             if "problem" in rows and rows["problem"].ne("").all():
                 marks["markerfacecolor"] = "none"
-            axes.plot(x[0], y[0], linestyle="", **marks)
+            axes.plot(x[0], y[0], linestyle="", **styles[name] | marks)
         axes.axhline(0, zorder=0, **theme.GUIDE)
         axes.set(title=task, xlim=(-3, 103))
     figure.supylabel(label, size=8)
