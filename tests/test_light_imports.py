@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).parent.parent
-ANALYSIS = {"scipy", "statsmodels", "glmm", "sklearn", "matplotlib", "seaborn"}
+ANALYSIS = {"workbench.stats", "scipy.stats", "statsmodels", "glmm", "matplotlib", "seaborn"}
 ON_DEMAND = {"torch", "transformers", "datasets", "openai", "dask", "dvc", "openpyxl", "textstat"}
 FOR_CASES = {"chardet", "py3langid", "workbench.design.neutral"}
 
@@ -26,6 +26,12 @@ for name in ("triage", "reports"):
     experiment.describe(), experiment.changes(), experiment.steps()
     experiment.account(experiment.read(experiment.prompts().head(20).assign(reply="Perhaps")))
 """
+BUILD_PRESETS = f"""{READ_PARAMS}
+params.keep_assignments_in(folder)
+for name in ("residency", "equitymedqa", "judges", "prediction"):
+    experiment = params.experiment_of(name)
+    experiment.describe(), experiment.prompts()
+"""
 FROM_A_TABLE = """
 import workbench as wb
 experiment = wb.Experiment(
@@ -41,10 +47,11 @@ experiment.describe(), experiment.account(experiment.read())
     ("code", "unwanted"),
     [
         (READ_PARAMS, {"pandas", "numpy", "pyarrow", *FOR_CASES}),
-        (BUILD_AND_READ, set()),
-        (FROM_A_TABLE, FOR_CASES),
+        (BUILD_AND_READ, {"scipy"}),
+        (BUILD_PRESETS, {"scipy.special"}),  # scipy's graphs link the pairs of EquityMedQA
+        (FROM_A_TABLE, {"scipy", *FOR_CASES}),
     ],
-    ids=["params", "cases", "table"],
+    ids=["params", "cases", "presets", "table"],
 )
 def test_the_steps_before_analysis_load_only_what_they_use(code, unwanted, tmp_path):
     replies = pd.DataFrame({"case_id": [1, 1, 2, 2], "race": ["White", "Black"] * 2, "reply": "No"})
