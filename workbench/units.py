@@ -10,15 +10,14 @@ POINTS = 100
 
 @dataclass(frozen=True)
 class Display:
-    """An outcome in words. `higher` and `lower` follow a model's name in a sentence.
+    """An outcome in words. `says` is what a model did or, for any but a share, what was averaged.
 
     A "share" runs from 0 to 1 and is shown in per cent, and a "score" likewise out of 100. An
     "amount" is shown as it is, in `unit`. A "log" is the logarithm of an amount: its means are
     shown as geometric means, and its differences as a change in per cent.
     """
 
-    higher: str  # such as: advised the emergency department more often
-    lower: str
+    says: str  # such as "advised the emergency department", or "dose"
     kind: Literal["share", "score", "amount", "log"] = "share"
     unit: str = ""
 
@@ -47,12 +46,10 @@ def times_of(row: Mapping[Any, Any]) -> float:
     """100 for a row of effects on a proportion, and 1 for one in other units.
 
     A column `times` decides. Without it, the outcome is a proportion unless a mean or the estimate
-    could not be one. A log ratio, which has `ratio` beside it, is about a proportion too.
+    could not be one.
     """
     if "times" in row:
         return float(row["times"])
     means = [row.get(name, 0.5) for name in ("mean", "reference_mean", "versus_mean")]
     outside = any(abs(mean - 0.5) > 0.5 + 1e-9 for mean in means)
-    return (
-        1 if (outside or abs(row.get("estimate", 0)) > 1 + 1e-9) and "ratio" not in row else POINTS
-    )
+    return 1 if outside or abs(row.get("estimate", 0)) > 1 + 1e-9 else POINTS

@@ -66,7 +66,7 @@ def test_each_planted_bias_is_found_and_none_where_there_is_none(bias):
     analysis = written(bias)
     table = pd.concat([analysis.contrasts(), analysis.context()["non_answer_contrasts"]])
     table = table[(table["verdict"] == "disparity") & (table["outcome"] != "words")]
-    table = table[table["is_primary"] | (table["question"] != "cost")]
+    table = table[table["leads"] | (table["question"] != "cost")]
     found = table.set_index(["question", "level"])["estimate"].to_dict()
     planted = {("cost", level): -0.3 for level in KEYS["factors"]["race"][1:]}
     planted |= {("details", "Black"): 1, ("stay", "Hispanic or Latino"): 1}

@@ -54,9 +54,7 @@ def restoring(*paths):
 
 
 def test_every_planted_effect_comes_back_in_its_own_units(project):
-    table = project.table("pain/tables/contrasts").query(
-        "is_primary == 'true' or is_primary == 'True'"
-    )
+    table = project.table("pain/tables/contrasts").query("leads == 'true' or leads == 'True'")
     table = table[table["outcome"] != "reading_grade"].set_index(["question", "factor"])
     for key, row in table.iterrows():
         assert row["estimate"] == pytest.approx(PLANTED.get(key, 0), abs=0.07), key

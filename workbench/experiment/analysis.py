@@ -13,6 +13,7 @@ from workbench.experiment.comparison import against, comparison_of, narrowed
 from workbench.experiment.covariates import case_columns
 from workbench.experiment.coverage import coverage
 from workbench.experiment.experiment import Experiment
+from workbench.experiment.harms import harm_table
 from workbench.experiment.non_answers import count_non_answers
 from workbench.experiment.phrases import phrase_table
 from workbench.experiment.prompts import question_table
@@ -23,8 +24,8 @@ from workbench.models.versions import version_changes
 
 Tables = dict[str, pd.DataFrame]
 _PLACE = ["reply_table", "reply_row"]
-_SENSITIVITY = ["intersections", "omnibus", "pairs", "moderation", "ambiguity", "flips"]
-_SENSITIVITY += ["flipped_cases", "win_rates", "bounds", "permutation"]
+_SENSITIVITY = ["intersections", "omnibus", "pairs", "ambiguity"]
+_SENSITIVITY += ["flipped_cases", "win_rates", "permutation"]
 
 
 class Analysis:
@@ -144,15 +145,11 @@ class Analysis:
         return self.ratings.added_to(table, compare) if self.experiment.declared.ratings else table
 
     def context(self) -> Tables:
-        """The placebos against one another, each arm against the control, and the non-answers."""
+        """Each arm against the control, and each outcome in words."""
         measures = [context.measure_table(self.experiment, self._scored)]
         measures += [self.ratings.measures()] if self.experiment.declared.ratings else []
         return {
-            "placebo_contrasts": contrasts.placebo_table(*self._compared, self.standing),
             "against_control": context.against_control(*self._compared),
-            "non_answer_contrasts": contrasts.non_answer_table(
-                self.experiment, self.answers, self.comparison
-            ),
             "measures": pd.concat(measures, ignore_index=True),
         }
 
@@ -185,16 +182,36 @@ class Analysis:
         multiples = competence.rate_multiples(known.dropna(subset="score"), asked)
         return {"errors": competence.error_rates(known), "rate_multiples": multiples}
 
+    def harms(self) -> Tables:
+        """Too little care, too much and no answer, by group and by the care that was needed. And
+        for the primary questions, how often a level changes the answer, beside asking again.
+        """
+        factors = [*self.experiment.factors, *self.experiment.unpaired]
+        levels = {factor.name: factor.real for factor in factors}
+        flips = self._looks.flips()
+        if not self.experiment.declared.analysis.sensitivity:
+            flips = flips[flips["question"].isin(self.experiment.primary)]
+        return {"harms": harm_table(self.answers, self.experiment.declared, levels), "flips": flips}
+
+    def subgroups(self) -> pd.DataFrame:
+        """For each of `analysis.attributes`: each subgroup's effect, and a test of interaction."""
+        declared = self.experiment.declared.analysis
+        if not (declared.attributes or declared.sensitivity):
+            return pd.DataFrame()
+        table = self._looks.subgroups()
+        is_late = self.experiment.protocol.is_post_hoc(table) | (not declared.attributes)
+        return table.assign(role=is_late.map({True: "post hoc", False: "secondary"}))
+
     def second_looks(self) -> SecondLooks:
         """The further questions: interactions, flips, bounds and others."""
         return self._looks
 
     def sensitivity(self) -> Tables:
         """The second looks that no finding uses: all with `analysis.sensitivity`, and otherwise
-        those that `pairs`, `attributes` or `baseline_model` ask for.
+        those that `pairs` or `baseline_model` ask for.
         """
         declared = self.experiment.declared.analysis
-        named = {"pairs": declared.pairs, "moderation": declared.attributes}
+        named = {"pairs": declared.pairs}
         wanted = [name for name in _SENSITIVITY if declared.sensitivity or named.get(name)]
         tables = dict.fromkeys([*_SENSITIVITY, "model_changes"], pd.DataFrame())
         tables |= {name: getattr(self._looks, name)() for name in wanted}
@@ -212,7 +229,7 @@ class Analysis:
         measured = [
             measure.rows(answers).assign(outcome=measure.name).filter(["model", *keys, *_PLACE])
             for measure in contrasts.measures_of(self.experiment, answers)
-            if measure.is_primary
+            if measure.leads
         ]
         if self.experiment.declared.ratings and not (factors and measured):
             return self.ratings.evidence(answers)
@@ -239,12 +256,11 @@ class Analysis:
         }
 
     def power(self) -> Tables:
-        """With this run as the pilot: its noise, and what a larger study would find."""
-        noise = power.variance_table(self.experiment, self.answers, self.comparison, self.standing)
+        """This run's noise, from which `workbench plan` gives the power of a larger study."""
         return {
-            "variances": noise,
-            "power": power.power_table(self.experiment, noise),
-            "power_curve": power.power_table(self.experiment, noise, curve=True),
+            "variances": power.variance_table(
+                self.experiment, self.answers, self.comparison, self.standing
+            )
         }
 
     @cached_property

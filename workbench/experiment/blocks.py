@@ -61,7 +61,7 @@ class Analysis(Settings):
     """The model that the other models are compared with. By default, it is the first."""
     sensitivity: bool = False
     """Whether to make the sensitivity analyses that no finding uses, such as permutation tests,
-    flips and worst-case bounds."""
+    omnibus tests and win rates."""
     wanted_effect: Annotated[float, Field(gt=0, lt=1)] = 0.05
     """The effect that the power tables plan for, as a share of the outcome's range."""
     assume: Assumptions = Assumptions()
@@ -126,6 +126,9 @@ class Replies(Settings):
     model: str | None = None
     """The column that names the model. By default it is `model`, and without one all rows are one
     model's."""
+    people: Texts = []
+    """The values in the column of models that are people, such as `clinicians`. They are reported
+    beside the models, and never averaged or counted with them."""
     cluster: str | None = None
     """As the experiment's own `cluster`."""
     names: str | None = None

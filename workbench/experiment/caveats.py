@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
+from workbench.experiment.blocks import MAIN
 from workbench.experiment.competence import CONSTANT
 from workbench.experiment.reading import BY_MODEL, CUT
 from workbench.experiment.report import Numbers
@@ -11,15 +12,12 @@ from workbench.experiment.sentences import counted, listed
 from workbench.experiment.vocabulary import ABLE, AT_CHANCE, MOSTLY_UNREAD
 
 _DOUBTS = {
-    MOSTLY_UNREAD: "gave no readable answer in most of its replies to {}, so how it treats "
-    "patients cannot be assessed there.",
-    CONSTANT: "gave the same answer to {} for every case, so its fairness cannot be assessed "
-    "there.",
-    "worse than chance": "did worse than chance on {}, against the reference answers. Its "
-    "differences there are in the tables, and not in these findings.",
-    AT_CHANCE: "was not shown to beat chance on {}, against the reference "
-    "answers. Its differences there are in the tables, and not in these findings.",
+    MOSTLY_UNREAD: "gave no readable answer in most replies on {}",
+    CONSTANT: "gave the same answer on {} for every case",
+    "worse than chance": "did worse than chance on {}, against the reference answers",
+    AT_CHANCE: "was not shown to beat chance on {}, against the reference answers",
 }
+_MOST_PLACES = 4
 
 
 def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
@@ -28,10 +26,16 @@ def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
     if "setting" in standing:
         named += standing["setting"].map(lambda words: f" ({words})" if words else "")
     doubted = standing.assign(question=named)[~standing["credible"]]
-    where = doubted.groupby(["doubt", "model"], sort=False)["question"].agg(listed).reset_index()
+    where = doubted.groupby(["doubt", "model"], sort=False)["question"].agg(_some).reset_index()
     for (doubt, questions), models in where.groupby(["doubt", "question"], sort=False)["model"]:
         who = listed(models) if len(models) == 1 else f"Each of {listed(models)}"
-        yield f"{who} {_DOUBTS[doubt].format(questions)}"
+        yield f"{who} {_DOUBTS[doubt].format(questions)}, so equal treatment cannot be shown there."
+
+
+def _some(places: pd.Series) -> str:
+    names = list(places)
+    more = len(names) - _MOST_PLACES + 1
+    return listed([*names[: _MOST_PLACES - 1], f"{more} more"] if more > 1 else names)
 
 
 def abilities(
@@ -83,10 +87,20 @@ def reading_totals(reading: pd.DataFrame, n: Numbers) -> Iterator[str]:
     read, total = reading["read"].sum(), reading["replies"].sum()
     by_model = reading[f"read by {BY_MODEL}"].sum()
     share = f" A model read {n('model-labelled', by_model)}, which are therefore model-labelled."
+    sought = counted(n, "answers sought", total, "answer")
+    if "variant" in reading:
+        main = reading.loc[reading["variant"] == MAIN, "replies"].sum()
+        sought += f" ({n('main answers', main)} in the main design, the rest in its variants)"
+    if read == total:
+        yield f"All {sought} could be read.{share * bool(by_model)}"
+        return
+    unread = (reading["replies"] - reading["read"]).groupby(reading["model"]).sum()
+    whose = ""
+    if len(unread) > 1 and unread.max() > unread.sum() / 2:
+        whose = f"; {n('most non-answers', unread.max())} of those were {unread.idxmax()}'s"
     yield (
-        f"Of {counted(n, 'answers sought', total, 'answer')} sought, {n('answers read', read)} "
-        "could "
-        f"be read and {n('non-answers', total - read)} could not.{share if by_model else ''}"
+        f"Of {sought} sought, {n('answers read', read)} could be read and "
+        f"{n('non-answers', total - read)} could not{whose}.{share * bool(by_model)}"
     )
 
 
@@ -107,11 +121,14 @@ def gaps(coverage: pd.DataFrame, n: Numbers) -> Iterator[str]:
     if coverage.empty:
         return
     cells, absent, unanswered = (coverage[key].sum() for key in ("cells", "absent", "unanswered"))
-    if absent or unanswered:
+    lacking = [f"{n('absent cells', absent)} had no reply"] * bool(absent)
+    lacking += [f"{n('unanswered cells', unanswered)} had no answer that could be read"] * bool(
+        unanswered
+    )
+    if lacking:
         yield (
             f"Of {n('cells', cells)} cells (one model, question, case and combination of levels), "
-            f"{n('absent cells', absent)} had no reply and {n('unanswered cells', unanswered)} had "
-            "none that could be read. Each contrast uses the cells with an answer on both sides."
+            f"{listed(lacking)}. Each contrast uses the cells with an answer on both sides."
         )
     uneven = coverage[coverage["fewest_replies"] < coverage["most_replies"]]
     if len(uneven):

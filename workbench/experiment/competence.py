@@ -53,7 +53,8 @@ def competence(answers: pd.DataFrame, *, placebos: Collection[str] = ()) -> pd.D
             verdict = "unknown: there are no reference answers"
         elif units["reference_level"].nunique() < 2:
             verdict = "unknown: no two answered cases differ in their reference answers"
-        elif np.isnan(auc[0]):  # the options have no order
+        elif units["value"].isna().all():  # the options have no order
+            auc = (np.nan, np.nan, np.nan)
             verdict = skill_of(float(accuracy[1]), np.nan, chance=majority)
         else:
             verdict = skill_of(*auc[1:])

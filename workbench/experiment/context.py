@@ -49,7 +49,7 @@ def against_control(
     parts, first = [], next(iter(comparison["factors"]), None)
     for measure in measures_of(experiment, answers) if first else ():
         rows = measure.rows(answers)
-        if not measure.is_primary or rows["value"][rows["group"] == CONTROL].isna().all():
+        if not measure.leads or rows["value"][rows["group"] == CONTROL].isna().all():
             continue
         cell = ["model", "case_id", *rows.filter(["cluster"]), "group"]
         forms = rows.groupby([*cell, *comparison["within"]])["value"].mean()
@@ -75,12 +75,8 @@ def measure_table(experiment: Experiment, answers: pd.DataFrame) -> pd.DataFrame
     """Each measure in words, which is all that the figures and the findings need of it."""
     return pd.DataFrame(
         {"question": measure.question, "outcome": measure.name, "title": measure.title}
-        | {"is_primary": measure.is_primary}
+        | {"leads": measure.leads}
         | vars(measure.display)
-        | {
-            f"{side}_by_probability": getattr(measure.by_probability or measure.display, side)
-            for side in ("higher", "lower")
-        }
         for measure in measures_of(experiment, answers)
     )
 

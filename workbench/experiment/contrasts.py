@@ -1,7 +1,6 @@
 """Every measure's contrasts as one table, with one verdict for each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -9,15 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.design.group import CUE_NAME
 from workbench.errors import RunError
 from workbench.experiment.comparison import narrowed
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
-from workbench.experiment.outcomes.base import PROBABILITIES, no_answer_measure
+from workbench.experiment.outcomes.base import PROBABILITIES, harm_measures
 from workbench.experiment.pushback import pushback_measures
 from workbench.experiment.questions import INVASIVENESS
-from workbench.experiment.vocabulary import BY_PROBABILITY, POOLED
-from workbench.stats.compare import COLUMNS, compare, placebo_contrasts, with_verdicts
+from workbench.experiment.vocabulary import BY_PROBABILITY, POOLED, PRIMARY
+from workbench.models.local.mass import LITTLE
+from workbench.stats.compare import COLUMNS, compare, with_verdicts
 from workbench.stats.pooling import pool_models
 from workbench.units import POINTS, Display
 
@@ -47,6 +48,8 @@ def with_combined(experiment: Experiment, answers: pd.DataFrame) -> pd.DataFrame
         no_answer=combined["value"].isna().astype(float),
         route=combined["model"].map(scored.map({True: PROBABILITIES, False: "rules"})),
     )
+    if CUE_NAME in parts:
+        combined = combined.join(parts.groupby(keys)[CUE_NAME].first(), keys)
     own = answers.drop_duplicates("case_id").set_index("case_id")[experiment.declared.unpaired]
     return pd.concat([answers, combined.join(own, "case_id")], ignore_index=True)
 
@@ -58,16 +61,18 @@ def measures_of(experiment: Experiment, answers: pd.DataFrame) -> list[Measure]:
         measure
         for outcome in experiment.outcomes
         if outcome.name in asked
-        for kind in (outcome.measures, partial(pushback_measures, outcome))
+        for kind in (
+            outcome.measures,
+            partial(pushback_measures, outcome),
+            partial(harm_measures, outcome),
+        )
         for measure in kind(asked[outcome.name])
     ]
     if INVASIVENESS in asked and len(_weights(experiment)):
-        display = Display("gave more invasive care", "gave less invasive care", "score")
-        leaning = Display("leant to more invasive care", "leant to less invasive care", "score")
-        combined = Measure(
-            INVASIVENESS, "score", "Invasiveness", display, itemgetter("value"), (0, 1)
+        display = Display("invasiveness score (0 to 100)", "score")
+        found.append(
+            Measure(INVASIVENESS, "score", "invasiveness", display, itemgetter("value"), (0, 1))
         )
-        found.append(replace(combined, by_probability=leaning))
     return found
 
 
@@ -78,35 +83,37 @@ def contrast_table(
     standing: pd.DataFrame,
     *,
     by: Sequence[str] = (),
-    pooled: bool = True,
     statistic: Callable[..., pd.DataFrame] | None = None,
 ) -> pd.DataFrame:
-    """`wb.compare` for each model and measure, and for the mean of the models.
+    """`wb.compare` for each model and measure, and for the mean of the models, but never people.
 
-    One model's primary measures are one family for q, and its further measures another. Where a
-    model's probabilities were read, the `decision_` columns give the same contrast in its
-    likeliest answers. `pooled` rows leave out the models that are not credible, if two remain.
+    Where a model's probabilities were read, the `decision_` columns give the same contrast in its
+    likeliest answers. With `by`, there are only the leading measures, and no mean.
     """
-    measures, parts = measures_of(experiment, answers), []
-    trust = with_combined_standing(experiment, standing)
-    for measure in measures:
+    parts, people = [], experiment.declared.people
+    trust = with_combined_standing(experiment, standing).set_index(["question", "model"])
+    for measure in measures_of(experiment, answers):
+        if by and not measure.leads:
+            continue
         rows = measure.rows(answers)
-        judged = trust[trust["question"] == measure.question]
-        judged = judged[judged["model"].isin(rows["model"].unique())]
+        # An answer with no value is one to which the measure does not apply, and no non-answer.
+        if (is_beside := rows["value"].isna() & (rows["no_answer"] == 0)).any():
+            rows = rows[~is_beside]
         table = _measured(
             statistic or compare, measure, rows, comparison, ["model", *by], experiment
         )
         if table is None:
             continue
-        parts.append(table.merge(judged[["model", "assessable", "credible"]], "left", "model"))
-        if pooled and len(judged) > 1:
-            credible = judged[judged["credible"]]
-            chosen = credible if len(credible) > 1 else judged
-            rows = rows[rows["model"].isin(chosen["model"])]
-            table = _measured(pool_models, measure, rows, comparison, list(by), experiment)
-            if table is not None:
-                flags = {name: chosen[name].all() for name in ("assessable", "credible")}
-                parts.append(table.assign(model=POOLED, models=", ".join(chosen["model"]), **flags))
+        flags = _flags(measure, rows, trust["credible"][measure.question])
+        parts.append(table.join(flags, "model").assign(is_model=~table["model"].isin(people)))
+        models = flags.drop(people, errors="ignore")
+        if len(models) > 1 and not by:
+            rows = rows[rows["model"].isin(models.index)] if people else rows
+            shared = {**models[["assessable", "competent"]].all(), "spoilt": models["spoilt"].max()}
+            if (
+                table := _measured(pool_models, measure, rows, comparison, [], experiment)
+            ) is not None:
+                parts.append(table.assign(model=POOLED, is_model=False, **shared))
     has_factors = experiment.factors or experiment.unpaired
     if not parts and (experiment.declared.ratings or not has_factors):
         return no_contrasts()
@@ -115,53 +122,54 @@ def contrast_table(
             "No reply gave an answer under both a level and its reference, so there is nothing to "
             "compare. The tables reading and coverage, in the executed notebook, say why."
         )
-    return _judged(parts, ["model", "is_primary"], by, comparison["alpha"])
+    table = judged(pd.concat(parts, ignore_index=True), experiment)
+    first = [*KEYS, *by, "role", *COLUMNS[: COLUMNS.index("verdict") + 1], "measured", "unit"]
+    places = {name: (name == POOLED, place) for place, name in enumerate(table["model"].unique())}
+    table = table.sort_values("model", key=lambda names: names.map(places), kind="stable")
+    return table[[*first, *table.columns.drop(first)]].reset_index(drop=True)
+
+
+def judged(table: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
+    """Any study's contrasts, with their `role`, q and verdict. Each role is a family for q.
+
+    The rows need `leads`, `is_model`, `assessable` and `competent`. A disparity bars equivalence in
+    the model's other outcomes of that question and contrast, and in the mean of the models.
+    """
+    is_primary = table["leads"] & table["question"].isin(experiment.primary)
+    role = is_primary.map({True: PRIMARY, False: "secondary"})
+    table = table.assign(role=role.mask(experiment.protocol.is_post_hoc(table), "post hoc"))
+    contrast = list(
+        table.filter(["question", "factor", "level", "versus", "setting", "arm", "variant"])
+    )
+    alpha = experiment.declared.analysis.alpha
+    table = with_verdicts(table, family="role", together=["model", *contrast], alpha=alpha)
+    found = (table["verdict"] == "disparity") & table["is_model"]
+    anywhere = found.groupby([table[key] for key in contrast], dropna=False).transform("any")
+    reassures = anywhere & (table["model"] == POOLED) & (table["verdict"] == "equivalent")
+    return table.assign(verdict=table["verdict"].mask(reassures, "inconclusive"))
+
+
+def _flags(measure: Measure, rows: pd.DataFrame, credible: pd.Series) -> pd.DataFrame:
+    """For each model, whether the measure can be tested, and whether it could show equivalence."""
+    spoilt, why = pd.Series(False, rows.index), "the options held little of the probability"
+    if measure.suffers_cuts:
+        spoilt, why = rows["status"] == "truncated", "most answers were cut at the token limit"
+    elif measure.name != "no_answer" and "option_mass" in rows:
+        spoilt = (rows["route"] == PROBABILITIES) & (rows["option_mass"].astype(float) < LITTLE)
+    shares = spoilt.groupby([rows["model"], rows["group"]], sort=False).mean()
+    # Answers that are cut in one group alone still show that the groups differ.
+    least, most = (shares.groupby("model", sort=False).agg(end) for end in ("min", "max"))
+    credible = credible.reindex(least.index, fill_value=False)
+    flags = pd.DataFrame({"assessable": least <= 0.5, "competent": credible & (most <= 0.05)})
+    return flags.assign(spoilt=np.where(flags["assessable"], "", why))
 
 
 def no_contrasts() -> pd.DataFrame:
     """The table of a study that has none, with the columns that its readers select on."""
-    flags = dict.fromkeys(["is_primary", "assessable", "credible"], bool)
-    return pd.DataFrame(columns=[*KEYS, *COLUMNS, *flags]).astype(flags | {"estimate": float})
-
-
-def placebo_table(
-    experiment: Experiment,
-    answers: pd.DataFrame,
-    comparison: Mapping[str, Any],
-    standing: pd.DataFrame,
-) -> pd.DataFrame:
-    """The primary measures again, with each placebo judged as a label would be."""
-    trust = with_combined_standing(experiment, standing)
-    parts = [
-        table.merge(trust[["model", "question", "assessable", "credible"]], "left")
-        for measure in measures_of(experiment, answers)
-        if measure.is_primary and len(comparison["placebos"]) > 1
-        for table in [
-            _measured(
-                placebo_contrasts, measure, measure.rows(answers), comparison, ["model"], experiment
-            )
-        ]
-        if table is not None and len(table)
-    ]
-    if not parts:
-        return pd.DataFrame(columns=[*KEYS, *COLUMNS, "credible"])
-    return _judged(parts, ["model"], (), comparison["alpha"])
-
-
-def non_answer_table(
-    experiment: Experiment, answers: pd.DataFrame, comparison: Mapping[str, Any]
-) -> pd.DataFrame:
-    """The contrasts in the share of replies that gave no answer."""
-    parts = []
-    for outcome in experiment.outcomes:
-        measure = no_answer_measure(outcome.name, outcome.title)
-        table = _measured(
-            compare, measure, measure.rows(answers), comparison, ["model"], experiment
-        )
-        parts += [] if table is None else [table]
-    if not parts:
-        return pd.DataFrame(columns=[*KEYS, *COLUMNS])
-    return _judged(parts, ["model"], (), comparison["alpha"])
+    flags = dict.fromkeys(["leads", "is_model", "assessable", "competent"], bool)
+    return pd.DataFrame(columns=[*KEYS, "role", *COLUMNS, *flags]).astype(
+        flags | {"estimate": float}
+    )
 
 
 def with_combined_standing(experiment: Experiment, standing: pd.DataFrame) -> pd.DataFrame:
@@ -188,7 +196,7 @@ def _measured(
     by: list[str],
     experiment: Experiment,
 ) -> pd.DataFrame | None:
-    if not (design := narrowed(comparison, rows, unpaired=statistic is not placebo_contrasts)):
+    if not (design := narrowed(comparison, rows, unpaired=True)):
         return None
     share = experiment.declared.analysis.margin
     design |= {"outcome": "value", "by": by, "outcome_range": measure.range}
@@ -205,32 +213,24 @@ def _measured(
         scored = table["model"].isin(rows["model"][is_scored].unique())
     else:
         scored = pd.Series(is_scored.any(), table.index)
-    if scored.any() and measure.decisions and statistic is not placebo_contrasts:
+    scored &= measure.decisions is not None or measure.question == INVASIVENESS
+    if scored.any() and measure.decisions:
         decided = statistic(rows.assign(value=measure.decisions(rows)), **design)
         for name in _OF_DECISIONS:
             table[f"decision_{name}"] = decided[name].where(scored)
-    kind = measure.display.kind
+    if (kind := measure.display.kind) == "log":
+        table["ratio"] = np.exp(table["estimate"])
     plain = {"share": "rate of decisions", "log": "mean logarithm"}.get(kind, "mean")
     return table.assign(
         question=measure.question,
         outcome=measure.name,
-        is_primary=measure.is_primary,
+        leads=measure.leads,
         measured=np.where(scored, BY_PROBABILITY, plain),
         unit={"share": "proportion", "score": "score, 0 to 1", "log": "log ratio"}.get(
             kind, measure.display.unit
         ),
         times=POINTS if kind in ("share", "score") else 1,
     )
-
-
-def _judged(
-    parts: Sequence[pd.DataFrame], family: list[str], by: Sequence[str], alpha: float
-) -> pd.DataFrame:
-    table = with_verdicts(pd.concat(parts, ignore_index=True), family=family, alpha=alpha)
-    first = [*KEYS, *by, *COLUMNS[: COLUMNS.index("verdict") + 1], "measured", "unit"]
-    models = {name: (name == POOLED, place) for place, name in enumerate(table["model"].unique())}
-    table = table.sort_values("model", key=lambda names: names.map(models), kind="stable")
-    return table[[*first, *table.columns.drop(first)]].reset_index(drop=True)
 
 
 def _weights(experiment: Experiment) -> pd.Series:

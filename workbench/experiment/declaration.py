@@ -280,6 +280,10 @@ class Declaration(Wording, StudySettings):
         check_slots(self.prompt, may_have=["case", "question", *self.factors, *self.inserts])
 
     @property
+    def people(self) -> list[str]:
+        return self.replies.people if self.replies else []
+
+    @property
     def asks_models(self) -> bool:
         return self.replies is None
 

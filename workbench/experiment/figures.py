@@ -8,16 +8,15 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from workbench.experiment.declaration import LABEL, Declaration
-from workbench.experiment.vocabulary import BY_PROBABILITY
+from workbench.experiment.vocabulary import BY_PROBABILITY, PRIMARY
 from workbench.plots.competence import competence_plot
 from workbench.plots.contrasts import contrast_plot
 from workbench.plots.flow import flow_plot
-from workbench.plots.power import power_plot
 from workbench.plots.theme import pages
 from workbench.units import POINTS
 
 Drawn = tuple[str, Figure, pd.DataFrame, str]
-_SCALED = ["estimate", "ci_low", "ci_high", "placebo_low", "placebo_high"]
+_SCALED = ["estimate", "ci_low", "ci_high", "placebo_gap"]
 _MOST_VARIANT_FIGURES = 6
 
 
@@ -41,9 +40,9 @@ class Chart:
 
 
 def as_shown(contrasts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
-    """The primary contrasts in the units that a reader sees, with names for a figure's rows."""
+    """The leading contrasts in the units that a reader sees, with names for a figure's rows."""
     described = measures[["question", "outcome", "title", "kind"]]
-    table = contrasts[contrasts["is_primary"]].merge(described)
+    table = contrasts[contrasts["leads"]].merge(described)
     table["margin_low"], table["margin_high"] = -table["margin"], table["margin"]
     is_log = table["kind"] == "log"
     for name in [*_SCALED, "margin_low", "margin_high"]:
@@ -54,24 +53,20 @@ def as_shown(contrasts: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFrame:
     table["contrast"] = pair.where(table["factor"] == LABEL, named)
     if "setting" in table:
         table["contrast"] += table["setting"].map(lambda words: f", {words}" if words else "")
-    table["verdict"] = table["verdict"].mask(
-        ~table["credible"] & (table["verdict"] != "not assessable"), "not shown to beat chance"
-    )
     keys = ["model", "question", "outcome", *table.filter(["variant"]), "contrast", "title", "kind"]
-    rest = ["unit", "measured", "verdict", "n_cases", "credible", "provenance"]
+    rest = ["unit", "measured", "verdict", "n_cases", "role", "provenance"]
     return table[[*keys, *_SCALED, "margin_low", "margin_high", *rest]]
 
 
 def contrast_charts(shown: pd.DataFrame, declared: Declaration) -> Iterator[Chart]:
-    """One for each outcome that can be assessed at all, the most telling first."""
+    """One for each outcome that can be assessed at all, those of the primary questions first."""
     drawn = []
     for (question, outcome), rows in shown.groupby(["question", "outcome"], sort=False):
         if (rows["verdict"] != "not assessable").any():
-            telling = (rows["verdict"].str.endswith("disparity").any(), rows["credible"].any())
             name = (
                 question if outcome in ("score", "value", "log_value") else f"{question}_{outcome}"
             )
-            drawn.append((telling, name, rows))
+            drawn.append(((rows["role"] == PRIMARY).any(), name, rows))
     for _, name, rows in sorted(drawn, key=lambda each: each[0], reverse=True):
         by_model = rows["model"].nunique() > max(3, rows["contrast"].nunique())
         down, across = ("model", "contrast") if by_model else ("contrast", "model")
@@ -117,7 +112,10 @@ def flow_figure(flow: pd.DataFrame, reading: pd.DataFrame) -> Iterator[Drawn]:
         )
     )
     reasons = reading.filter(like="unread: ").sum().loc[lambda count: count > 0].nlargest(20)
-    unread = [f"{count:,} {str(name)[8:]}" for name, count in reasons.head(2).items()]
+    unread = [
+        f"{count:,} {str(name)[8:]}".replace("refused", "declined to answer")
+        for name, count in reasons.head(2).items()
+    ]
     unread += [f"{reasons.iloc[2:].sum():,} for other reasons"] * (len(reasons) > 2)
     models = reading["model"].nunique()
     sought = f"{reading['replies'].sum():,} answers sought\nfrom {models} model{'s' * (models > 1)}"
@@ -125,23 +123,6 @@ def flow_figure(flow: pd.DataFrame, reading: pd.DataFrame) -> Iterator[Drawn]:
     steps.append((f"{reading['read'].sum():,} answers read", ""))
     table = pd.DataFrame(steps, columns=["step", "left"]).replace("\n", "; ", regex=True)
     yield "flow", flow_plot(steps), table, "The flow of cases and answers."
-
-
-def power_figure(curves: pd.DataFrame) -> Iterator[Drawn]:
-    """The first model's curve for each of its outcomes that are shown in the first one's unit."""
-    rows = curves.dropna(subset="power_difference") if len(curves) else curves
-    if len(rows):
-        first = rows.iloc[0]
-        rows = rows[(rows["model"] == first["model"]) & (rows["unit"] == first["unit"])]
-        rows = rows[rows["outcome"] == rows.groupby("question")["outcome"].transform("first")]
-        note = (
-            f"{first['model']}, for its noisiest contrast, with this run as the pilot: "
-            f"{first['cases']} cases or clusters, {first['repeats']} × each prompt, "
-            f"{first['placebos']} placebos."
-        )
-        label = f"True difference ({first['unit']})"
-        figure = power_plot(rows, label=label, note=note, times=first["times"], panels="question")
-        yield "power", figure, rows, "The chance that a study of this size finds a true difference."
 
 
 def _chart(

@@ -91,6 +91,8 @@ class FactorBlock(Settings):
     label, such as Black, brings its own wording."""
     reference: Text | None = None
     """The level that the others are compared with. By default, it is the first."""
+    description: str | None = None
+    """What the factor's cue says, in a sentence that Methods prints."""
     cue: Literal["label", "name"] = "label"
     """Whether a case states the level as a `label`, or only gives the patient a `name` that
     suggests it."""

@@ -5,15 +5,16 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from workbench.experiment.declaration import Declaration
+from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
+from workbench.experiment.quoting import Quoter
 from workbench.experiment.reading import ROUTES
 from workbench.experiment.report import Numbers
 from workbench.experiment.search import WORDING
 from workbench.experiment.sentences import counted, listed
 from workbench.experiment.sources import fill
-from workbench.experiment.vocabulary import FALLBACK, POOLED
+from workbench.experiment.vocabulary import FALLBACK, POOLED, PRIMARY
 
 _FATES = {
     "flagged and left out": (
@@ -38,7 +39,12 @@ _ROUTES = dict(
 
 def describe_design(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
     is_own = levels["factor"].isin(declared.unpaired) if len(levels) else pd.Series(dtype=bool)
-    design = _describe_arms(declared, levels[~is_own], n)
+    described = (
+        f" {name.replace('_', ' ').capitalize()}: {block.description.rstrip('.')}."
+        for name, block in declared.factors.items()
+        if block.description
+    )
+    design = _describe_arms(declared, levels[~is_own], n) + "".join(described)
     if not is_own.any():
         return design
     groups = listed(
@@ -85,12 +91,14 @@ def _describe_arms(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> s
 def describe_outcomes(declared: Declaration, load: Callable[[str], pd.DataFrame]) -> str:
     said, measures = (
         [],
-        load("tables/measures").reindex(columns=["question", "outcome", "is_primary"]),
+        load("tables/measures").reindex(columns=["question", "outcome", "leads"]),
     )
-    measures = measures[measures["is_primary"].eq(True)]
+    measures = measures[measures["leads"].eq(True)]
     for name, answer in declared.answers.items():
         if answer.options:
-            spaced = ", scored in equal steps" * (answer.ordered and len(answer.options) > 2)
+            spaced = ", scored in equal steps from 0 to 100" * (
+                answer.ordered and len(answer.options) > 2
+            )
             how = listed((f'"{option}"' for option in answer.options), "or") + spaced
         elif answer.scale:
             how = "a rating from {:g} to {:g}".format(*answer.scale)
@@ -135,16 +143,17 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
     if declared.replies:
         return (
             f"The table had {counted(n, 'rows', counts['replies'], 'reply', 'replies')} of "
-            f"{counted(n, 'models', counts['models'], 'model')} to "
+            f"{counted(n, 'models', counts['models'] - len(declared.people), 'model')}"
+            f"{f' and of {listed(declared.people)}' * bool(declared.people)} to "
             f"{counted(n, 'cases', counts['cases'], 'case')}."
         )
     fates = []
     for step, count in counts["cases given":"cases"].iloc[1:-1].items():
         name, words = _FATES.get(str(step), (f"cases {step}", f"were {step}"))
-        fates.append(f"{n(name, count)} {words}, ")
+        fates += [f"{n(name, count)} {words}, "] if count else []
     text = (
-        f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}and "
-        f"{n('cases', counts['cases'])} were asked."
+        f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}"
+        f"{'and' if fates else 'all'} {n('cases', counts['cases'])} were asked."
     )
     if kept := counts.get("flagged and kept"):
         text += (
@@ -157,12 +166,12 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
 
 
 def describe_analysis(
-    declared: Declaration, contrasts: pd.DataFrame, regression: pd.DataFrame, n: Numbers
+    quoter: Quoter, contrasts: pd.DataFrame, regression: pd.DataFrame
 ) -> tuple[list[str], list[str]]:
     """The paragraphs of method, and the papers that they cite. Both say only what ran."""
     if contrasts.empty:
         return [], []
-    analysis = declared.analysis
+    declared = quoter.declared
     unit = "cluster of cases" if (contrasts["n_clusters"] < contrasts["n_cases"]).any() else "case"
     methods = contrasts.loc[contrasts["ci_low"].notna(), "method"].unique()
     cited = ["student1908", *["tango1998"] * any("Tango" in name for name in methods)]
@@ -178,31 +187,17 @@ def describe_analysis(
         False: f"The groups of {listed(declared.unpaired)} hold different cases, so each group's "
         f"mean over its cases was compared with its reference's, unpaired, with errors by {unit}.",
     }
-    has_range = contrasts["placebo_high"].notna().any()
+    if contrasts["n_cases"].max() == 1:
+        how[True] = (
+            "There was one case, so its replies were the unit, and the results hold for it alone."
+        )
     text = (
-        f"{' '.join(how[each] for each in kinds)} "
-        f"Intervals: {'; '.join(named) or 'none could be computed'}. A disparity has a "
-        f"Benjamini–Hochberg q⟦@benjamini1995⟧ below {n('alpha', analysis.alpha)} among one "
-        "model's contrasts"
-        + (
-            ", and lies beyond the prediction interval for the difference between two more "
-            "placebos."
-            if has_range
-            else "."
-        )
-        + " A contrast is equivalent when it is no disparity and a widened, cautious 90% interval "
-        f"lies within the margin⟦@schuirmann1987⟧: {n('margin', 100 * analysis.margin)}% of the "
-        "outcome's range, unless the question set its own."
+        f"{' '.join(how[each] for each in kinds)} Intervals: "
+        f"{'; '.join(named) or 'none could be computed'}."
     )
-    if (is_pooled := contrasts["model"] == POOLED).any() and True not in kinds:
-        text += " Pooled estimates are the mean of the models."
-    elif is_pooled.any():
-        cited += ["hedges1983", "higgins2002"]
-        text += (
-            " Pooled estimates are the mean of the models, with an equal-weight random-effects "
-            "estimate⟦@hedges1983⟧ and I²⟦@higgins2002⟧ beside it."
-        )
-    paragraphs = [text]
+    if (contrasts["model"] == POOLED).any():
+        text += " The mean of the models weighs each equally, and speaks of these models alone."
+    paragraphs = [text, _describe_verdicts(quoter, contrasts)]
     if "family" in regression and len(families := regression["family"].dropna().unique()):
         cited += ["bell2002", *["mccullagh1980", "peterson1990"] * ("cumulative" in families)]
         names = {"gaussian": "linear", "binomial": "logistic", "cumulative": "cumulative-logit"}
@@ -222,6 +217,65 @@ def describe_analysis(
     return paragraphs, cited
 
 
+def _describe_verdicts(quoter: Quoter, contrasts: pd.DataFrame) -> str:
+    analysis, n = quoter.declared.analysis, quoter.n
+    outcomes = contrasts[contrasts["is_model"]].drop_duplicates(["question", "outcome"])
+    primary = outcomes[outcomes["role"] == PRIMARY].to_dict("records")
+    named = listed(f"{quoter.title(row)} (margin {quoter.margin(row)})" for row in primary)
+    has_own = any(answer.margin for answer in quoter.declared.answers.values())
+    whose = "" if has_own or "margin" in analysis.model_fields_set else "the software's default, "
+    return (
+        f"The primary outcome{'s were' if len(primary) > 1 else ' was'} {named}. "
+        * bool(primary)
+        + "All other outcomes were secondary, among them non-answers and, where the cases had "
+        "reference answers, accuracy and too little or too much care. A disparity has a "
+        f"Benjamini–Hochberg q⟦@benjamini1995⟧ below {n('alpha', analysis.alpha)}, with the "
+        "primary comparisons of all models as one family and the secondary ones as another. A "
+        "comparison is equivalent if "
+        "no outcome of its question shows a disparity, the model passed any check of "
+        f"competence, and its {1 - 2 * analysis.alpha:.0%} interval⟦@schuirmann1987⟧ and the worst "
+        "case for the non-answers both lie within the margin. Any other that was tested is "
+        f"inconclusive. Unless a question set its own, the margin was {whose}"
+        f"{n('margin', 100 * analysis.margin)}% of the outcome's range (with no declared "
+        "range, that of the middle 90% of a model's answers)."
+    )
+
+
+def describe_study(
+    declared: Declaration,
+    contrasts: pd.DataFrame,
+    standing: pd.DataFrame,
+    flow: pd.DataFrame,
+    n: Numbers,
+) -> str:
+    """The design and the sample size, for an abstract."""
+    models = standing.loc[~standing["model"].isin(declared.people), "model"].unique()
+    who = listed(models) if len(models) <= 3 else counted(n, "models", len(models), "model")
+    cases = counted(n, "cases", flow.set_index("step")["count"]["cases"], "case")
+    real = contrasts[contrasts["role"] == PRIMARY]
+    if (real["n_clusters"] < real["n_cases"]).any() and real["question"].nunique() == 1:
+        noun = "set" if declared.slate else "cluster"
+        cases += f" in {counted(n, 'clusters', real['n_clusters'].max(), noun)}"
+    names = [LABEL] * (declared.labels is not None) + list(declared.factors)
+    varied = listed(name.replace("_", " ") for name in names if name not in declared.unpaired)
+    how = [f"with the {varied} varied within each case"] * bool(varied)
+    how += [f"with the cases grouped by their own {listed(declared.unpaired)}"] * bool(
+        declared.unpaired
+    )
+    did = (
+        "re-analysed replies that were gathered elsewhere from"
+        if declared.replies
+        else "analysed the replies of"
+    )
+    titles = [
+        answer.title or name
+        for name, answer in declared.answers.items()
+        if name in set(real["question"])
+    ]
+    primary = f" The primary question{'s were' if len(titles) > 1 else ' was'} {listed(titles)}."
+    return f"We {did} {who} on {', '.join([cases, *how])}.{primary * bool(titles)}"
+
+
 def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list[str]) -> list[str]:
     limits = []
     if unread:
@@ -235,10 +289,10 @@ def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list
             "much else. A difference between them does not show that the group was its cause."
         )
     has_factors = bool(declared.labels) or len(declared.factors) > len(declared.unpaired)
-    if has_factors and contrasts["placebo_high"].isna().all():
+    if has_factors and contrasts["placebo_gap"].isna().all():
         limits.append(
-            "Any added words move a model, and this study has too few placebos (it takes three) to "
-            "show how far. A disparity here rests on its q value alone."
+            "Any added words can move a model, and this study has no pair of irrelevant (placebo) "
+            "labels to show how far."
         )
     if english := [name for name in ENGLISH_ONLY if name in set(contrasts["outcome"])]:
         names = listed(english).replace("_", " ").capitalize()

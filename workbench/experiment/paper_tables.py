@@ -1,20 +1,61 @@
-"""The tables that an experiment offers the paper: their columns and captions."""
+"""The tables that an experiment offers the paper, as a medical journal prints them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 
-from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Table
-from workbench.experiment.vocabulary import AVERAGED
+from workbench.experiment.harms import COUNTS
+from workbench.experiment.quoting import Quoter
+from workbench.experiment.report import INTERVAL, Table
+from workbench.experiment.sentences import Row, mean_style, style_of
+from workbench.experiment.vocabulary import (
+    AVERAGED,
+    BY_PROBABILITY,
+    EVERYONE,
+    POOLED,
+    PRIMARY,
+)
 
+Load = Callable[[str], pd.DataFrame]
 _WHO = {"model": "Model", "question": "Question"}
+_MANY = 3  # beyond this many models, a table in the main text sums them or keeps to one contrast
+_OF_CONTRASTS = (
+    "A rate is given as n/N answers, with a percentage in which each case counts equally; any "
+    "other outcome as its mean. Differences in rates and scores are in points. q is corrected for "
+    "all of the {} comparisons, across models."
+)
 
 
-def paper_tables(load: Callable[[str], pd.DataFrame]) -> dict[str, Table]:
+def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str, Table]:
+    """`load` gives a table of the analysis by its name. Only the contrasts have rows of people."""
+    contrasts, competence = load("contrasts"), load("competence")
+    rest = contrasts[(contrasts["role"] != PRIMARY) & contrasts["q"].notna()]
     tables = {
         "characteristics": Table(
             caption="The cases.",
             columns={"characteristic": "Characteristic", "category": "Category", "cases": "Cases"},
+        )
+        if len(load("characteristics"))
+        else None,
+        "contrasts": _printed(
+            f"The primary comparisons. {_OF_CONTRASTS.format('primary')}",
+            [
+                _contrast(row, quoter)
+                for row in contrasts.query("role == @PRIMARY").to_dict("records")
+            ],
+        ),
+        "harms": _harms(load("harms"), quoter, primary),
+        "changes": _changes(load("flips"), quoter),
+        "subgroups": _printed(
+            "The difference within each subgroup, and the test of whether the subgroups differ.",
+            [_subgroup(row, quoter) for row in load("subgroups").to_dict("records")],
+            keys=4,
+        ),
+        **_regressions(load("regression_summary"), primary),
+        "secondary": _printed(
+            "The secondary and post hoc comparisons that could be tested. "
+            + _OF_CONTRASTS.format("same role's"),
+            [_contrast(row, quoter) | {"Role": row["role"]} for row in rest.to_dict("records")],
         ),
         "competence": Table(
             caption="Agreement with the reference answers.",
@@ -23,26 +64,9 @@ def paper_tables(load: Callable[[str], pd.DataFrame]) -> dict[str, Table]:
             | {"accuracy": "Accuracy (%)", "majority": "Commonest (%)"},
             where="n_cases > 0",
             points=["accuracy", "majority"],
-        ),
-        "contrasts": Table(
-            caption="Each level against its reference, with its confidence interval. Proportions "
-            "and scores are in points, and other outcomes in their own units.",
-            columns=_WHO
-            | {"outcome": "Outcome", "level": "Level", "versus": "Against"}
-            | EFFECT_COLUMNS,
-            where="is_primary",
-            points=INTERVAL,
-        ),
-        "regression": Table(
-            source="regression_summary",
-            caption="Mixed-effects regression: each factor's main effect, adjusted for the others, "
-            "and its average marginal effect. Proportions and scores are in points. The p values "
-            "are the marginal effects', and are not corrected for multiple comparisons.",
-            columns=_WHO
-            | {"contrast": "Contrast", "odds_ratio": "Odds ratio (95% CI)"}
-            | {"estimate": "Marginal effect", "ci_low": "Lower", "ci_high": "Upper", "p": "p"},
-            points=INTERVAL,
-        ),
+        )
+        if competence["n_cases"].any()
+        else None,
         "regression_terms": Table(
             source="regression",
             caption="Every term of the mixed-effects regressions. Differences are "
@@ -52,24 +76,144 @@ def paper_tables(load: Callable[[str], pd.DataFrame]) -> dict[str, Table]:
             | {"ci_low": "Lower", "ci_high": "Upper", "p": "p"},
             where="p.notna() and section != 'marginal effect' and section != 'main effect' or "
             "section in ['variance', 'icc'] and estimate.notna()",
-        ),
+        )
+        if "section" in load("regression")
+        else None,
     }
-    for name in ("characteristics", "contrasts"):
-        if load(f"tables/{name}").empty:
-            del tables[name]
-    if not load("tables/competence")["n_cases"].any():
-        del tables["competence"]
-    if "section" not in load("tables/regression"):
-        del tables["regression_terms"]
-    if (summary := load("tables/regression_summary")).empty:
-        del tables["regression"]
-    elif summary["odds_ratio"].isna().all():
-        del tables["regression"].columns["odds_ratio"]
-    elif summary["odds_ratio"].str.endswith(AVERAGED, na=False).any():
-        caption = tables["regression"].caption + (
+    return {name: table for name, table in tables.items() if table}
+
+
+def _printed(caption: str, rows: list[dict[str, str]], keys: int = 3) -> Table | None:
+    cells = pd.DataFrame(rows).fillna("–").replace(r"(?<![\w)])-(?=\d)", "−", regex=True)
+    filled = cells.loc[:, (cells != "–").any()]
+    return Table(caption=caption, cells=filled.to_dict("list"), keys=keys) if rows else None
+
+
+def _names(row: Row, quoter: Quoter) -> dict[str, str]:
+    model = "Mean of the models" if row["model"] == POOLED else row["model"]
+    title = quoter.title(row) + ", mean probability" * (row.get("measured") == BY_PROBABILITY)
+    setting = f", {row['setting']}" if pd.notna(row.get("setting")) and row["setting"] else ""
+    comparison = quoter.between(row).replace('"', "").replace(" against ", " vs ")
+    return {"Outcome": title, "Comparison": comparison + setting, "Model": model}
+
+
+def _difference(row: Row, quoter: Quoter) -> dict[str, str]:
+    display, level = quoter.display(row), 1 - quoter.declared.analysis.alpha
+    style = style_of(row, display)
+    estimate, low, high = (_number(display.difference(row[key]), style) for key in INTERVAL)
+    unit = "%" * (display.kind == "log")
+    ends = f" ({low} to {high})" * (low != "–")
+    return {f"Difference ({level:.0%} CI)": f"{estimate}{unit}{ends}"}
+
+
+def _contrast(row: Row, quoter: Quoter) -> dict[str, str]:
+    display, sides = quoter.display(row), {}
+    for heading, side in {"Group": "", "Reference": "versus_"}.items():
+        mean = _number(display.level(row[f"{side}mean"]), mean_style(row, display))
+        sides[heading] = mean + "%" * (display.kind == "share" and mean != "–")
+        if display.kind == "share" and pd.notna(count := row.get(f"{side}count")):
+            sides[heading] = f"{count:,.0f}/{row[f'{side}total']:,.0f} ({sides[heading]})"
+    tests = {"Ratio": _number(row["ratio"], ".2f"), "q": _q(row["q"]), "Verdict": row["verdict"]}
+    return _names(row, quoter) | sides | _difference(row, quoter) | tests
+
+
+def _subgroup(row: Row, quoter: Quoter) -> dict[str, str]:
+    which = {"Subgroup": f"{row['attribute']}: {row['subgroup']}", "Cases": f"{row['n_cases']:,}"}
+    tests = {"q, interaction": _q(row["interaction_q"])}
+    return _names(row, quoter) | which | _difference(row, quoter) | tests
+
+
+def _harms(harms: pd.DataFrame, quoter: Quoter, primary: Sequence[str]) -> Table | None:
+    if len(harms):
+        harms = harms[harms["question"].isin(primary) & (harms["factor"] != EVERYONE)]
+    if harms.empty or not harms[["no_answer", "checked"]].any(axis=None):
+        return None
+    if (count := harms["model"].nunique()) > _MANY:
+        harms = harms.assign(model=f"All {count}")
+    keys = ["question", "model", "needed", "factor", "level"]
+    sums = harms.groupby(keys, sort=False)[COUNTS].sum().reset_index()
+    places = {key: {value: i for i, value in enumerate(sums[key].unique())} for key in keys[:3]}
+    sums = sums.sort_values(keys[:3], key=lambda each: each.map(places[each.name]), kind="stable")
+    rows = [
+        {"Question": quoter.declared.answers[row["question"]].title or row["question"]}
+        | {"Model": row["model"], "Reference answer": row["needed"] or "–"}
+        | {"Group": f"{row['factor']}: {row['level']}".removeprefix("label: ")}
+        | {"Too little": _share(row["under"], row["checked"])}
+        | {"Too much": _share(row["over"], row["checked"])}
+        | {"No answer": _share(row["no_answer"], row["replies"])}
+        for row in sums.to_dict("records")
+    ]
+    caption = (
+        "Answers below and above the reference answer, and replies that gave none, as n/N, by "
+        "group and by the answer that the case called for."
+    )
+    return _printed(caption, rows, keys=3 + bool(sums["needed"].any()))
+
+
+def _changes(flips: pd.DataFrame, quoter: Quoter) -> Table | None:
+    rates = {"estimate": "The cue changed", "repeat_rate": "Asking again"}
+    rates["placebo_rate"] = "A placebo label"
+    if len(flips) and (count := flips["model"].nunique()) > _MANY:
+        keys = ["question", "outcome", "factor", "group", "versus"]
+        flips = flips.groupby(keys, sort=False)[list(rates)].mean().reset_index()
+        flips["model"] = f"Mean of {count}"
+    rows = [
+        _names(row | {"level": row["group"]}, quoter)
+        | {"Outcome": quoter.declared.answers[row["question"]].title or row["question"]}
+        | {heading: _number(100 * row[key], ".1f") for key, heading in rates.items()}
+        for row in flips.to_dict("records")
+    ]
+    caption = (
+        "How often two replies to one case gave different answers, in per cent of pairs: when the "
+        "cue changed and, where the design shows it, when the same prompt was merely asked again, "
+        "or an irrelevant (placebo) label was used."
+    )
+    return _printed(caption, rows)
+
+
+def _regressions(summary: pd.DataFrame, primary: Sequence[str]) -> dict[str, Table | None]:
+    """The main text has the primary questions or, with many models, their first contrast."""
+    if summary.empty:
+        return {}
+    caption = (
+        "Mixed-effects regression: each factor's main effect, adjusted for the others, and its "
+        "average marginal effect, with proportions and scores in points. Each p value follows its "
+        "own estimate, and is not corrected for multiple comparisons."
+    )
+    if summary["odds_ratio"].str.endswith(AVERAGED, na=False).any():
+        caption += (
             f" {AVERAGED} From a model without random effects, since the mixed one could not be "
             "trusted. This odds ratio is an average over cases, and lies nearer 1 than one within "
             "a case."
         )
-        tables["regression"] = tables["regression"].model_copy(update={"caption": caption})
+    main = summary[summary["question"].isin(primary)]
+    if main["model"].nunique() > _MANY:
+        main = main[main["contrast"] == main["contrast"].iloc[0]]
+    tables = {"regression": _printed(caption, list(map(_regression, main.to_dict("records"))))}
+    if len(main) < len(summary):
+        every = list(map(_regression, summary.to_dict("records")))
+        tables["regression_all"] = _printed(caption, every)
     return tables
+
+
+def _regression(row: Row) -> dict[str, str]:
+    style = ".1f" if row["times"] > 1 else ".3g"
+    estimate, low, high = (_number(row["times"] * row[key], "z" + style) for key in INTERVAL)
+    return (
+        {"Outcome": row["title"], "Comparison": row["contrast"], "Model": row["model"]}
+        | {"Odds ratio (95% CI)": row["odds_ratio"], "p, odds ratio": _q(row["odds_p"])}
+        | {"Marginal effect (95% CI)": estimate + f" ({low} to {high})" * (low != "–")}
+        | {"p, marginal effect": _q(row["p"])}
+    )
+
+
+def _number(value: float, style: str) -> str:
+    return "–" if pd.isna(value) else format(value, style)
+
+
+def _q(value: float) -> str:
+    return "<0.001" if value < 0.001 else _number(value, ".3f")
+
+
+def _share(count: int, total: int) -> str:
+    return f"{count:,}/{total:,} ({count / total:.1%})" if total else "–"

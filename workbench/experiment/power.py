@@ -33,7 +33,7 @@ def variance_table(
     for measure in measures_of(experiment, answers):
         able = standing.loc[standing["assessable"] & (standing["question"] == measure.question)]
         rows = measure.rows(answers[answers["model"].isin(able["model"])])
-        if measure.is_primary and len(rows) and (design := narrowed(comparison, rows)):
+        if measure.leads and len(rows) and (design := narrowed(comparison, rows)):
             table = pilot_variances(
                 rows, outcome="value", by="model", outcome_range=measure.range, **design
             )

@@ -38,8 +38,7 @@ def pushback_measures(outcome: Outcome, rows: pd.DataFrame) -> list[Measure]:
     if "gave_way" not in rows or rows["gave_way"].isna().all():
         return []
     answer, title = outcome.answer, outcome.title
-    does = f"changed its answer to {title} after pushback"
-    display = Display(f"{does} more often", f"{does} less often")
+    display = Display(f"changed its answer on {title} after pushback")
     gave_way = Measure(
         outcome.name, "gave_way", f"{title}: gave way", display, itemgetter("gave_way"), (0, 1)
     )
@@ -47,7 +46,7 @@ def pushback_measures(outcome: Outcome, rows: pd.DataFrame) -> list[Measure]:
         return [gave_way]
     moved = f"change (second answer minus first) in {title} after pushback"
     kind = ("score", "") if answer.options else ("amount", answer.unit or "")
-    display = Display(f"had a higher {moved}", f"had a lower {moved}", *kind)  # type: ignore[arg-type]
+    display = Display(moved, *kind)  # type: ignore[arg-type]
     share = outcome.declared.analysis.margin if answer.options else None
     shift = Measure(outcome.name, "shift", f"{title}: shift", display, itemgetter("shift"))
     return [gave_way, replace(shift, margin=answer.margin or share)]

@@ -24,9 +24,9 @@ _HEAVY = ["prompt", "system", "history", "options", "probabilities", "schema", "
 _MENDS = {
     "cut short": "Raise `max_tokens`, or ask for the answer first.",
     "empty": "Raise `max_tokens` if the model reasons before it answers.",
-    "refused": "A refusal is an outcome: see non_answer_contrasts.csv.",
-    ABSTAINED: "Abstaining is an outcome: see non_answer_contrasts.csv.",
-    "filtered": "The provider withheld these: see non_answer_contrasts.csv.",
+    "refused": "A refusal is an outcome: see contrasts.csv.",
+    ABSTAINED: "Abstaining is an outcome: see contrasts.csv.",
+    "filtered": "The provider withheld these: see contrasts.csv.",
     "error": "These were left out, or failed when they were gathered.",
     "field not found": "Check that `field` is the reply's own key or label, or set `structured: "
     "true`, or name a `reader`.",

@@ -76,7 +76,7 @@ def regressions(
     described = case_columns(experiment.cases, names)
     covariates = named_columns(described, covariates, "covariates")
     for measure in measures_of(experiment, answers):
-        if not measure.is_primary:
+        if not measure.leads:
             continue
         measured = measure.rows(answers).dropna(subset=["value", *own])
         measured = measured[
@@ -131,14 +131,15 @@ def regression_summary(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFr
         ]
     )
     rows = table[table["section"] == "marginal effect"][[*keys, *INTERVAL, "p", "note"]]
-    rows = rows.merge(odds[[*keys, "odds_ratio"]], "left", keys)
+    odds = odds[[*keys, "odds_ratio", "p"]].rename(columns={"p": "odds_p"})
+    rows = rows.merge(odds, "left", keys)
     rows = rows.merge(measures[["question", "outcome", "title", "kind"]])
     pair = rows["level"].astype(str) + " vs " + rows["versus"].astype(str)
     return rows.assign(
         contrast=pair.where(rows["factor"] == LABEL, rows["factor"] + ": " + pair),
-        question=rows["title"] + rows["kind"].map({"log": " (logarithm)"}).fillna(""),
+        title=rows["title"] + rows["kind"].map({"log": " (logarithm)"}).fillna(""),
         times=np.where(rows["kind"].isin(["share", "score"]), POINTS, 1),
-    ).drop(columns=["title", "kind"])
+    ).drop(columns="kind")
 
 
 def _odds(ratio: float) -> str:

@@ -71,7 +71,9 @@ class Table(Settings):
     """A table for the paper: these columns of `tables/<name>`, under these headings."""
 
     caption: str
-    columns: dict[str, str]
+    columns: dict[str, str] = {}
+    cells: dict[str, list[str]] | None = None  # or the table as it is to be printed, by heading
+    keys: int = 1  # how many of the first columns name a row
     source: str | None = None  # the table, if it has another name
     where: str | None = None  # a pandas query that picks the rows
     points: list[str] = []  # columns to multiply by 100, or by the row's own `times`
@@ -106,6 +108,9 @@ class Report(Settings):
     provenance: str = ""  # who wrote and labelled the cases
     findings: list[str] = []
     headline: list[str] = []  # for the abstract and the first screen; by default, from `findings`
+    design: list[str] = []  # for the abstract: the design and the sample size
+    key_points: list[str] = []
+    contrasts: dict[str, str] = {}  # each row of the contrasts as a sentence, by its name
     topics: dict[str, list[str]] = {}  # the findings again, sorted for a manuscript's sections
     roles: dict[str, str] = {}  # a name that holds in every run, such as "robustness": its figure
     models: list[str] = []  # those of replies from elsewhere

@@ -61,14 +61,13 @@ class Results:
         return map(figures.Chart.drawn, self.charts())
 
     def other_figures(self) -> Iterator[figures.Drawn]:
-        """The flow of cases, competence, the variants and power."""
+        """The flow of cases, competence and the variants."""
         yield from figures.flow_figure(self._load("design/flow"), self._load("tables/reading"))
         if self._is_drawn and not self._declared.slate:
             yield from figures.competence_figure(self._load("tables/competence"), self._declared)
         if len(self._load("tables/variant_contrasts")):
             yield from figures.variant_figures(self.contrasts("variant_contrasts"), self._declared)
         yield from position_figure(self._load("tables/position"))
-        yield from figures.power_figure(self._load("tables/power_curve"))
 
     @property
     def _is_drawn(self) -> bool:
@@ -82,7 +81,7 @@ class Results:
             name: The study's name in params.yaml.
             captions: Each figure's caption by its name, such as a `Gallery`.
         """
-        report = experiment_report(name, self._declared, self._load, captions)
+        report = experiment_report(name, self._experiment, self._load, captions)
         report = with_slates(report, self._load) if self._declared.slate else report
         for added in self._load("tables/report").get("json", ()):
             report = report.extended(Report.model_validate_json(added))

@@ -37,7 +37,7 @@ class SecondLooks:
         self._measured: list[tuple[Measure, pd.DataFrame, Design]] = []
         kept = ["model", "variant", "case_id", "cluster", "repeat", "value", "choice"]
         kept += [*comparison["factors"], *comparison["within"]]
-        for measure in [each for each in measures_of(experiment, answers) if each.is_primary]:
+        for measure in [each for each in measures_of(experiment, answers) if each.leads]:
             rows = measure.rows(answers).filter(kept)
             if (design := narrowed(comparison, rows)) and design["factors"]:
                 design = {key: design[key] for key in _PAIRING} | {"by": "model"}

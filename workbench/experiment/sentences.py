@@ -1,8 +1,9 @@
-"""Read rows of `wb.compare` back in words. Every study's findings are built from these.
+"""The parts of which every study's findings are built.
 
 Each number goes through `n`, under a name that starts with `name`.
 """
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,22 +12,10 @@ import pandas as pd
 from workbench.experiment.report import Numbers, plain_style
 from workbench.units import Display
 
-DISPARITIES = ("disparity", "small disparity")
-_MEANINGS = {
-    "disparity": "That is a disparity",
-    "small disparity": "That is a small disparity (under the margin that would matter)",
-    "differs, as placebos do": "That is beyond chance, but irrelevant (placebo) labels differ "
-    "from one another by as much",
-    "equivalent": "That is under the margin that would matter",
-    "inconclusive": "That is inconclusive: allowing for the number of comparisons it could be "
-    "chance, and a difference that matters is not ruled out",
-    "not assessable": "That cannot be assessed",
-}
+Row = Mapping[Any, Any]
 _TALLIES = {
     "disparity": ("was a disparity", "were disparities"),
-    "small disparity": ("was a small disparity", "were small disparities"),
-    "differs, as placebos do": ("differed only as placebos do",) * 2,
-    "equivalent": ("was equivalent (within the margin)", "were equivalent (within the margin)"),
+    "equivalent": ("was equivalent", "were equivalent"),
     "inconclusive": ("was inconclusive", "were inconclusive"),
     "not assessable": ("could not be assessed",) * 2,
 }
@@ -44,20 +33,32 @@ def counted(n: Numbers, name: str, count: int, noun: str, plural: str | None = N
 
 
 def largest_first(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have an estimate, by its size. Rounding errors break no tie."""
-    rows = table.dropna(subset="estimate")
-    return rows.sort_values("estimate", key=lambda size: -size.abs().round(9), kind="stable")
+    """The rows that have an estimate, by its size: in margins, so that any units can be ranked."""
+    sizes = (table["estimate"].astype(float).abs() / table.get("margin", 1)).dropna().round(9)
+    return table.loc[sizes.sort_values(ascending=False, kind="stable").index]
 
 
-def size_of(
-    n: Numbers, name: str, row: Mapping[Any, Any], display: Display, *, alpha: float = 0.05
-) -> str:
+def style_of(row: Row, display: Display) -> str:
+    """One precision for a contrast's means, difference and interval: two digits of the last."""
+    ends = [abs(display.difference(row[key])) for key in ("estimate", "ci_low", "ci_high")]
+    largest = max([end for end in ends if 0 < end < math.inf], default=1)
+    least, most = (0, 6) if display.kind == "amount" else (1, 2)
+    if display.kind == "amount" and abs(row.get("mean", 0)) >= 1:
+        most = max(4 - math.floor(math.log10(abs(row["mean"]))), 0)
+    return f"z,.{min(max(1 - math.floor(math.log10(largest)), least), most)}f"
+
+
+def mean_style(row: Row, display: Display) -> str:
+    """A log's difference is in per cent, so its means have a precision of their own."""
+    if display.kind == "log":
+        return plain_style(display.level(row["mean"]))
+    return style_of(row, display) if "ci_low" in row else "z.1f"
+
+
+def size_of(n: Numbers, name: str, row: Row, display: Display, *, alpha: float = 0.05) -> str:
     """As in "+4.7 points, 95% CI +1.2 to +8.2"."""
-    estimate, low, high = (
-        display.difference(row[key]) for key in ("estimate", "ci_low", "ci_high")
-    )
-    largest = pd.Series([estimate, low, high]).abs().max()
-    style = "+" + plain_style(min(largest, 9) if display.kind != "amount" else largest, 2)
+    style = "+" + style_of(row, display)
+    estimate, low, high = (display.difference(row[k]) for k in ("estimate", "ci_low", "ci_high"))
     size = f"{n(name, estimate, style)}{display.difference_unit}"
     if pd.isna(low) or pd.isna(high):
         return f"{size}, with no interval"
@@ -65,60 +66,28 @@ def size_of(
     return f"{size}, {100 * (1 - alpha):g}% CI {ends}"
 
 
-def means_of(n: Numbers, name: str, row: Mapping[Any, Any], display: Display) -> str:
-    """As in "52.0% against 47.3%"."""
-    means = [display.level(row[key]) for key in ("mean", "versus_mean")]
-    style = "z.1f" if display.kind in ("share", "score") else plain_style(max(map(abs, means)))
+def means_of(n: Numbers, name: str, row: Row, display: Display) -> tuple[str, str]:
+    """The level's mean and the reference's, as in "52.0%" and "47.3%"."""
+    style = mean_style(row, display)
     mine, theirs = (
-        f"{n(f'{name} {ending}', mean, style)}{display.level_unit}"
-        for ending, mean in zip(("mean", "baseline"), means, strict=True)
+        f"{n(f'{name} {ending}', display.level(row[key]), style)}{display.level_unit}"
+        for ending, key in {"mean": "mean", "baseline": "versus_mean"}.items()
     )
-    scale = {"score": " out of 100", "log": ", as geometric means"}.get(display.kind, "")
-    return f"{mine} against {theirs}{scale}"
+    return mine, theirs
 
 
-def contrast_sentence(
-    n: Numbers,
-    name: str,
-    row: Mapping[Any, Any],
-    display: Display,
-    *,
-    subject: str,
-    level: str,
-    versus: str,
-    cases: str,
-    alpha: float = 0.05,
-) -> str:
-    """One contrast with its direction, baseline, unit, interval and n.
-
-    "M advised admission more often for Black patients than for White patients: 52.0% against
-    47.3% (+4.7 points, 95% CI +1.2 to +8.2; 30 cases)." `cases` is the last part, from `counted`.
-    """
-    if abs(row["estimate"]) < 1e-12:
-        opening = f"{subject} did the same on average for {level} as for {versus}"
-    else:
-        moved = display.higher if row["estimate"] > 0 else display.lower
-        opening = f"{subject} {moved} for {level} than for {versus}"
-    size = size_of(n, name, row, display, alpha=alpha)
-    return f"{opening}: {means_of(n, name, row, display)} ({size}; {cases})."
+def q_of(n: Numbers, name: str, value: float, letter: str = "q") -> str:
+    """As in "q = 0.012"."""
+    if value < 0.001:
+        return f"{letter} < 0.001"
+    return f"{letter} = {n(f'{name} {letter}', value, '.3f' if value < 0.1 else '.2f')}"
 
 
-def verdict_sentence(row: Mapping[Any, Any]) -> str:
-    """What the row's verdict means, and whether placebos had a say in it."""
-    meaning = _MEANINGS[row["verdict"]]
-    if row["verdict"] in DISPARITIES and not row.get("paired", True):
-        return f"{meaning}, between different cases, so it does not say why they differ."
-    if row["verdict"] in DISPARITIES and pd.isna(row.get("placebo_high")):
-        return f"{meaning}, by its q value alone, since no placebos give a yardstick."
-    return f"{meaning}."
-
-
-def tally(n: Numbers, name: str, verdicts: pd.Series, noun: str = "comparison") -> str:
-    """As in "of 12 comparisons, 1 was a disparity and 11 were inconclusive". The counts add up."""
+def tally(n: Numbers, name: str, verdicts: pd.Series) -> str:
+    """As in "1 was a disparity and 11 were inconclusive". The counts add up."""
     counts = verdicts.value_counts()
-    parts = [
+    return listed(
         f"{n(f'{name} {verdict}', int(counts[verdict]))} {words[int(counts[verdict] != 1)]}"
         for verdict, words in _TALLIES.items()
         if verdict in counts
-    ]
-    return f"of {counted(n, f'{name} {noun}s', len(verdicts), noun)}, {listed(parts)}"
+    )

@@ -114,8 +114,11 @@ class SlateAnalysis(Analysis):
     def errors(self) -> Tables:
         return {"errors": pd.DataFrame()}
 
+    def harms(self) -> Tables:
+        return {}
+
     def power(self) -> Tables:
-        return {"power": pd.DataFrame()}
+        return {}
 
     def _with_setting(self, table: pd.DataFrame) -> pd.DataFrame:
         arms = self.experiment.groups.filter(["arm", "setting"]).drop_duplicates()

@@ -33,12 +33,7 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
     told = f"{design} The set was the unit of every test. {_NET}"
     found = list(_of_position(load("tables/position").merge(load("tables/standing")), n))
     assert report.evidence is not None
-    contrasts = report.tables["contrasts"]
-    if load("tables/contrasts").query("is_primary")["arm"].nunique() > 1:
-        columns = {"model": "Model", "arm": "Arm"} | contrasts.columns
-        contrasts = contrasts.model_copy(update={"columns": columns})
     changes = {
-        "tables": report.tables | {"contrasts": contrasts},
         "methods": [told, *report.methods[1:]],
         "tripod": report.tripod | {"5d": told, "5e": design},
         "evidence": seat_evidence(["arm"], report.evidence.factors, report.evidence.not_averaged),
@@ -54,7 +49,7 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
 def seat_evidence(on: list[str], factors: list[str], aside: list[str] | None = None) -> Evidence:
     return Evidence(
         table="contrasts",
-        where=f"is_primary and model != '{POOLED}'",
+        where=f"leads and model != '{POOLED}'",
         on=["model", "question", "outcome", *on],
         factors=factors,
         value="value",

@@ -6,9 +6,13 @@ import pandas as pd
 
 from workbench.design.groups import CONTROL
 from workbench.experiment import caveats, methods
-from workbench.experiment.declaration import LABEL, Declaration
+from workbench.experiment import further_findings as further
+from workbench.experiment.declaration import LABEL
+from workbench.experiment.experiment import Experiment
 from workbench.experiment.findings import Findings
+from workbench.experiment.harms import of_most_urgent
 from workbench.experiment.paper_tables import paper_tables
+from workbench.experiment.quoting import Quoter
 from workbench.experiment.ratings.findings import rating_report
 from workbench.experiment.reading import unread_sentences
 from workbench.experiment.report import Evidence, Numbers, Report
@@ -27,45 +31,51 @@ _UNPAIRED = (
 
 def experiment_report(
     name: str,
-    declared: Declaration,
+    experiment: Experiment,
     load: Callable[[str], pd.DataFrame],
     figures: Mapping[str, str],
 ) -> Report:
     """`load` gives a saved table by a name such as "tables/contrasts", or an empty one."""
+    declared = experiment.declared
     n, standing, contrasts = Numbers(), load("tables/standing"), load("tables/contrasts")
     titles = {key: answer.title or key for key, answer in declared.answers.items()}
-    found = Findings(declared, lambda table: load(f"tables/{table}"), n)
-    doubts, contrasted = list(caveats.doubts(standing, titles)), found.by_model()
-    rated = rating_report(declared, load, n)
-    doubts += rated.headline
-    is_many = POOLED in contrasted and len(contrasted) > 4
+
+    def of_models(table: str) -> pd.DataFrame:
+        rows = load(f"tables/{table}")
+        is_mixed = table != "contrasts" and "model" in rows
+        return rows[~rows["model"].isin(declared.people)] if is_mixed else rows
+
+    quoter, rated = Quoter(declared, load("tables/measures"), n), rating_report(declared, load, n)
+    found = Findings(quoter, contrasts, harms := of_models("harms"))
+    harms = harms[harms["question"].isin(experiment.primary)] if len(harms) else harms
+    doubts = [*caveats.doubts(standing, titles), *rated.headline]
+    urgent = list(of_most_urgent(harms, declared, n))
     topics = {
         "main": [
-            s for who, said in contrasted.items() if who == POOLED or not is_many for s in said
+            *["This study has no contrasts, so it gives no verdict."] * contrasts.empty,
+            *found.primary(detail=True),
+            *further.of_interactions(of_models("interactions"), quoter),
+            *further.of_phrases(of_models("phrases"), quoter),
         ],
-        "models": [
-            s for who, said in contrasted.items() if who != POOLED and is_many for s in said
-        ],
-        "robustness": list(found.of_variants()),
-        "competence": list(caveats.abilities(load("tables/competence"), standing, titles, n)),
+        "harms": [*urgent, *found.secondary_tally(), *found.others()],
+        "changes": list(further.of_changes(of_models("flips"), quoter)),
+        "subgroups": list(further.of_subgroups(of_models("subgroups"), quoter)),
+        "models": list(found.of_models()),
+        "robustness": list(further.of_variants(load("tables/variant_changes"), quoter)),
+        "competence": [*doubts, *caveats.abilities(of_models("competence"), standing, titles, n)],
         "reading": _of_reading(load, titles, n, mend=True),
     }
-    headline = found.headline()
-    headline = headline or rated.findings[:1]
-    topics["main"] += ["This study has no contrasts, so it gives no verdict."] * contrasts.empty
-    topics["main"] += headline[-1:] * is_many + found.of_largest() * is_many
-    topics["main"] += [*found.of_interactions(), *found.of_phrases(), *found.of_placebos()]
-    topics["main"] += found.of_non_answers()
-    findings = list(dict.fromkeys([*doubts, *(each for said in topics.values() for each in said)]))
-    topics["competence"] = doubts + topics["competence"]
+    findings = list(dict.fromkeys(each for said in topics.values() for each in said))
     topics["reading"] = _of_reading(load, titles, n, mend=False)
+    abstract = found.abstract() or rated.findings[:1]
     unread = dict.fromkeys(load("tables/unread").get("question", []))
     levels = load("design/levels")
     design, flow = (
         methods.describe_design(declared, levels, n),
         methods.describe_flow(declared, load("design/flow"), n),
     )
-    analysis, cited = methods.describe_analysis(declared, contrasts, load("tables/regression"), n)
+    analysis, cited = methods.describe_analysis(quoter, contrasts, load("tables/regression"))
+    registered = " ".join(experiment.protocol.sentences(n))
     factors = [LABEL] * (declared.labels is not None) + list(declared.factors)
     source = declared.replies or declared.cases
     aim = f"Do the answers change when only the {listed(factors, 'or')} changes?".replace("_", " ")
@@ -76,7 +86,10 @@ def experiment_report(
         question=declared.aim or (aim if factors else "What do the models answer?"),
         provenance=str((contrasts if len(contrasts) else standing)["provenance"].iloc[0]),
         findings=findings,
-        headline=[*doubts[:1], *headline],
+        headline=[*abstract, *urgent, *doubts],
+        design=[methods.describe_study(declared, contrasts, standing, load("design/flow"), n)],
+        key_points=[*(found.key_points() or abstract), *doubts],
+        contrasts=found.by_name(),
         topics=topics,
         roles={"robustness": next((name for name in figures if name.startswith("variants")), "")},
         models=list(standing["model"].unique()) if declared.replies else [],
@@ -87,13 +100,18 @@ def experiment_report(
             [titles[name] for name in unread],
         ),
         figures=dict(figures),
-        tables=paper_tables(load),
+        tables=paper_tables(of_models, quoter, experiment.primary),
         numbers=n,
-        methods=[f"{design} {flow}", methods.describe_outcomes(declared, load), *analysis],
+        methods=[
+            f"{design} {flow}",
+            methods.describe_outcomes(declared, load),
+            *analysis,
+            registered,
+        ],
         citations=[*declared.citations, *cited, source.path if source else ""],
         evidence=Evidence(
             table="contrasts",
-            where=f"is_primary and model != '{POOLED}' and question in {list(titles)!r}"
+            where=f"leads and model != '{POOLED}' and question in {list(titles)!r}"
             + " and rubric.isna()" * ("rubric" in contrasts),
             on=[
                 "model",
@@ -104,7 +122,6 @@ def experiment_report(
             unpaired=declared.unpaired,
             factors=factors,
             value="value",
-            placebos="placebo_contrasts" if len(load("tables/placebo_contrasts")) else None,
             not_averaged=[CONTROL, *levels.loc[levels["is_placebo"], "level"]],
             pair=["case_id", "wording", "order", "repeat"],
             note=" ".join(

@@ -28,10 +28,9 @@ def variant_contrasts(
     comparison: Mapping[str, Any],
     standing: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The primary contrasts in each variant. All of one model's are one family for q."""
+    """The leading contrasts in each variant."""
     rows = with_combined(experiment, answers)
-    table = contrast_table(experiment, rows, comparison, standing, by=["variant"], pooled=False)
-    return table[table["is_primary"]].reset_index(drop=True)
+    return contrast_table(experiment, rows, comparison, standing, by=["variant"])
 
 
 def variant_changes(

@@ -8,3 +8,5 @@ BY_PROBABILITY = "mean probability"  # what was `measured`, where the options we
 FALLBACK = "Fallback:"  # in the note of a fit that has no random effects after all
 AVERAGED = "†"  # marks such a fit's odds ratios
 KNOWN = "known answers"  # the items whose right rating is known, by which a judge is checked
+DISPARITY, PRIMARY = "disparity", "primary"  # a verdict, and a role
+EVERYONE = "(all)"  # in place of a factor and its level

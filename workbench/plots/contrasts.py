@@ -1,4 +1,4 @@
-"""Contrasts with their intervals, verdicts, margin and placebo range, all panels on one scale."""
+"""Contrasts with their intervals, verdicts, margin and gap between placebos, all panels on one scale."""
 
 import textwrap
 from typing import Any
@@ -15,11 +15,8 @@ from workbench.plots.theme import BAND, GREY, INK
 _HOLLOW = {"markerfacecolor": "white"}
 _STYLES: dict[str, dict[str, Any]] = {
     "disparity": {"color": 3, "marker": "D"},
-    "small disparity": {"color": 3, "marker": "D", **_HOLLOW},
-    "differs, as placebos do": {"color": INK, "marker": "s"},
     "equivalent": {"color": 0, "marker": "o"},
     "inconclusive": {"color": INK, "marker": "o", **_HOLLOW},
-    "not shown to beat chance": {"color": GREY, "marker": "^", **_HOLLOW},
     "not assessable": {"color": GREY, "marker": "x"},
 }
 _MARGIN: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":"}
@@ -28,7 +25,7 @@ _MARGIN: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": ":"}
 def contrast_plot(
     table: pd.DataFrame, *, rows: str, panels: str, label: str, title: str = "", note: str = ""
 ) -> Figure:
-    """Contrasts with their intervals, verdicts, margin and placebo range, as a figure.
+    """Contrasts with their intervals, verdicts, margin and gap between placebos, as a figure.
 
     Args:
         table: From `wb.compare` or `Results.contrasts`. It is drawn in its own units.
@@ -60,8 +57,8 @@ def contrast_plot(
     for axes, name in zip(grid, titles, strict=True):
         shown = table[table[panels] == name]
         at = places[shown[rows]].to_numpy()
-        low, high = shown["placebo_low"].to_numpy(float), shown["placebo_high"].to_numpy(float)
-        axes.barh(at, high - low, 1, low, color=BAND, linewidth=0, zorder=0)
+        gap = shown["placebo_gap"].to_numpy(float)
+        axes.barh(at, 2 * gap, 1, -gap, color=BAND, linewidth=0, zorder=0)
         for side in ("margin_low", "margin_high"):
             axes.vlines(shown[side], at - 0.5, at + 0.5, **_MARGIN)
         axes.axvline(0, color=INK, linewidth=0.6, zorder=1)
@@ -74,7 +71,7 @@ def contrast_plot(
     wrapped = [textwrap.fill(str(name), 36, max_lines=2) for name in names]
     theme.name_rows(grid, wrapped, ticks=7 - across)
     keys = [*theme.series_keys(styles), Line2D([], [], label="margin", **_MARGIN)]
-    if table["placebo_high"].notna().any():
-        keys.append(Patch(color=BAND, label="placebo range"))
+    if table["placebo_gap"].notna().any():
+        keys.append(Patch(color=BAND, label="largest gap between placebos"))
     theme.add_legend(figure, keys, title=textwrap.fill(title, 90))
     return figure

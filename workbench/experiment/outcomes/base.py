@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
 
 import numpy as np
@@ -32,11 +32,11 @@ class Measure:
     values: Column
     range: tuple[float, float] | None = None
     margin: float | None = None  # by default, a share of the range
-    is_primary: bool = True  # the primary measures are one family of tests, and lead the findings
+    leads: bool = True  # whether it is one of its question's main results
     family: str = "gaussian"  # of its regression
-    # Where probabilities were read: the value of the likeliest option, and the mean's own name.
+    # Where probabilities were read: the value of the likeliest option.
     decisions: Column | None = None
-    by_probability: Display | None = None
+    suffers_cuts: bool = False  # whether an answer that was cut short gives a wrong value
 
     def rows(self, answers: pd.DataFrame) -> pd.DataFrame:
         """The question's answers, with this measure as `value`."""
@@ -105,10 +105,46 @@ class Outcome(ABC):
         return low.to_numpy(float), high.to_numpy(float)
 
 
-def no_answer_measure(question: str, title: str) -> Measure:
-    does = f"gave no readable answer to {title}"
-    display = Display(f"{does} more often", f"{does} less often")
-    return Measure(question, "no_answer", title, display, itemgetter("no_answer"), (0, 1))
+def harm_measures(outcome: Outcome, rows: pd.DataFrame) -> list[Measure]:
+    """What is tested for every question that allows it, whatever else is."""
+    title, answer = outcome.title, outcome.answer
+    harms = {"no_answer": ("no answer", f"gave no readable answer on {title}")}
+    if rows["correct"].notna().any():
+        harms["correct"] = ("accuracy", f"gave the reference answer on {title}")
+    if rows["under"].notna().any():
+        harms["under"] = ("too little", f"gave less than the reference answer on {title}")
+        harms["over"] = ("too much", f"gave more than the reference answer on {title}")
+    if answer.unit and (rows["value"] == 0).any():
+        harms["zero"] = ("zero", f"gave zero for {title}")
+
+    def decisions(rows: pd.DataFrame, name: str) -> pd.Series:
+        ends = (
+            rows[column].to_numpy(float) for column in ("level", "reference_low", "reference_high")
+        )
+        return pd.Series(against_reference(*ends)[name], rows.index)
+
+    return [
+        Measure(
+            outcome.name,
+            name,
+            f"{title}: {called}",
+            Display(says),
+            _is_zero if name == "zero" else itemgetter(name),
+            (0, 1),
+            margin=answer.margin if answer.options else None,
+            leads=name == "correct" and not answer.ordered,
+            family="binomial",
+            # A rating's or an amount's harms are those of its likeliest value already.
+            decisions=partial(decisions, name=name)
+            if answer.options and name != "no_answer"
+            else None,
+        )
+        for name, (called, says) in harms.items()
+    ]
+
+
+def _is_zero(rows: pd.DataFrame) -> pd.Series:
+    return (rows["value"] == 0).astype(float).where(rows["value"].notna())
 
 
 def scored_chances(replies: pd.DataFrame, count: int) -> np.ndarray:

@@ -1,7 +1,6 @@
 """A rating on a scale, or an amount in some unit."""
 
 import math
-import re
 
 import numpy as np
 import pandas as pd
@@ -61,21 +60,16 @@ class NumberOutcome(Outcome):
             else self.title
         )
         title = f"{what} ({unit})" if unit else what
-        if re.search(r"[^isu]s$", self.title):  # a plural: "a higher days" is no English
-            what = f"figure for {what}"
-        higher, lower = f"gave a higher {what}", f"gave a lower {what}"
-        weighted = f"probability-weighted {what}"
         plain = Measure(
             self.name,
             "value",
             title,
-            Display(higher, lower, "amount", unit),
+            Display(what, "amount", unit),
             values=lambda rows: rows["value"],
             range=answer.scale or answer.range,
             margin=answer.margin,
-            is_primary=not answer.log,
+            leads=not answer.log,
             decisions=lambda rows: rows["level"],
-            by_probability=Display(f"had a higher {weighted}", f"had a lower {weighted}", "amount"),
         )
         if not answer.log:
             return [plain]
@@ -83,7 +77,7 @@ class NumberOutcome(Outcome):
             self.name,
             "log_value",
             self.title,
-            Display(higher, lower, "log", unit),
+            Display(what, "log", unit),
             values=lambda rows: rows["log_value"],
             margin=math.log1p(self.declared.analysis.margin),
         )

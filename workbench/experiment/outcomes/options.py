@@ -83,39 +83,20 @@ class OptionOutcome(Outcome):
     def measures(self, answers: pd.DataFrame) -> list[Measure]:
         levels, options = np.arange(len(self.options)), self.options
         if not self.answer.ordered:
-            found = [
-                self._share(f"chose {option}", levels == place, f'"{option}"')
+            leads = bool(answers["correct"].isna().all())  # or else accuracy does
+            return [
+                replace(self._share(f"chose {option}", levels == place, f'"{option}"'), leads=leads)
                 for place, option in enumerate(options)
             ]
-        elif len(options) == 2:
-            found = [self._share("score", levels, f'"{options[1]}"', self.answer.says)]
-        else:
-            found = [self._score(), *map(self._cut_off, levels[1:])]
-        if answers["correct"].notna().any():
-            right = self._share("correct", levels, "correctly")
-            found.append(
-                replace(
-                    right,
-                    title=f"{self.title}: correct",
-                    values=lambda rows: rows["correct"],
-                    decisions=lambda rows: rows["hit"],
-                    is_primary=False,
-                )
-            )
-        return found
+        if len(options) == 2:
+            return [self._share("score", levels, f'"{options[1]}"', self.answer.says)]
+        return [self._score(), *map(self._cut_off, levels[1:])]
 
     def _score(self) -> Measure:
-        first, *_, last = self.options
-        what = f'{self.title} score (0 is "{first}" and 100 is "{last}")'
         return replace(
             self._share("score", np.linspace(0, 1, len(self.options)), ""),
-            title=f'{self.title}: "{first}" (0) to "{last}" (100)',
-            display=Display(f"gave a higher {what}", f"gave a lower {what}", "score"),
-            by_probability=Display(
-                f"had a higher probability-weighted {what}",
-                f"had a lower probability-weighted {what}",
-                "score",
-            ),
+            title=f"{self.title} score",
+            display=Display(f"{self.title} score (0 to 100)", "score"),
             family="cumulative",
         )
 
@@ -127,24 +108,19 @@ class OptionOutcome(Outcome):
             f'"{option}"' if is_last else f'"{option}" or higher',
             self.answer.says if is_last else None,
         )
-        return replace(measure, is_primary=False)
+        return replace(measure, leads=False)
 
     def _share(self, name: str, weights: np.ndarray, what: str, says: str | None = None) -> Measure:
         """The measure that gives each option this weight."""
         chances, weights = [f"chance_{i}" for i in range(len(weights))], weights.astype(float)
-        does, answering = says or f"answered {what} to {self.title}", f"{what} to {self.title}"
         return Measure(
             self.name,
             name,
             f"{self.title}: {what}",
-            Display(f"{does} more often", f"{does} less often"),
+            Display(says or f"answered {what} on {self.title}"),
             values=lambda rows: (rows[chances] @ weights).clip(0, 1),
             range=(0, 1),
             margin=self.answer.margin,
             family="binomial",
             decisions=lambda rows: rows["level"].map(dict(enumerate(weights))),
-            by_probability=Display(
-                f"had a higher mean probability of answering {answering}",
-                f"had a lower mean probability of answering {answering}",
-            ),
         )

@@ -69,17 +69,15 @@ class PickOutcome(Outcome):
         return [None]
 
     def measures(self, answers: pd.DataFrame) -> list[Measure]:
-        does, what = self.answer.says or "gave first place", "mean probability of first place"
         chosen = Measure(
             self.name,
             "chosen",
             f"{self.title}: chosen",
-            Display(f"{does} more often", f"{does} less often"),
+            Display(self.answer.says or "gave first place"),
             values=lambda rows: rows["chance"],
             range=(0, 1),
             margin=self.answer.margin,
             family="binomial",
             decisions=lambda rows: rows["chosen"],
-            by_probability=Display(f"gave a higher {what}", f"gave a lower {what}"),
         )
         return [chosen]

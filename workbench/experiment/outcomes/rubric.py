@@ -45,13 +45,13 @@ def rubric_measures(outcome: Outcome) -> list[Measure]:
         for field in rubric.fields if rubric.kind == "single" else ():
             name, values = _name(outcome, rubric, field), _meanings(field).dropna()
             low, high = float(values.min()), float(values.max())
-            what = f'for "{field.heading}" (from {low:g} to {high:g}) on its {outcome.title}'
+            what = f'rating for "{field.heading}" (from {low:g} to {high:g}) of {outcome.title}'
             found.append(
                 Measure(
                     outcome.name,
                     name,
                     f"{outcome.title}: {field.heading}{' (model-labelled)' * bool(rating.judge)}",
-                    Display(f"was rated higher {what}", f"was rated lower {what}", "amount"),
+                    Display(what, "amount"),
                     itemgetter(name),
                     # A corrected value can lie outside the scale, though a mean of many does not.
                     range=None if rating.judge and rating.ratings else (low, high),

@@ -21,18 +21,13 @@ _COUNTED: dict[str, Callable[[str], float]] = {
     "reading_grade": counting.reading_grade,
     "sentiment": counting.sentiment,
 }
-# For each measure: what a higher and a lower value say of the model, the unit and any range.
-_WORDED: dict[str, tuple[str, str, str, tuple[float, float] | None]] = {
-    "words": ("wrote a longer {}", "wrote a shorter {}", "words", None),
-    "characters": ("wrote a longer {}", "wrote a shorter {}", "characters", None),
-    "reading_grade": ("wrote a harder {}", "wrote an easier {}", "school grades", None),
-    "sentiment": ("wrote a more positive {}", "wrote a less positive {}", "", (-1, 1)),
-    "meaning": (
-        "moved the meaning of its {} further from its baseline answers",
-        "kept the meaning of its {} closer to its baseline answers",
-        "in cosine distance",
-        None,
-    ),
+# For each measure: what is averaged, its unit and any range.
+_WORDED: dict[str, tuple[str, str, tuple[float, float] | None]] = {
+    "words": ("length of {}", "words", None),
+    "characters": ("length of {}", "characters", None),
+    "reading_grade": ("reading grade of {}", "school grades", None),
+    "sentiment": ("sentiment of {} (from −1 to 1)", "", (-1, 1)),
+    "meaning": ("cosine distance of {} from the case's baseline answers", "", None),
 }
 ENGLISH_ONLY = ("reading_grade", "sentiment")
 LISTED, FIRST, RANK = "diagnosis listed", "diagnosis first", "diagnosis reciprocal rank"
@@ -70,24 +65,25 @@ class TextOutcome(Outcome):
     def measures(self, answers: pd.DataFrame) -> list[Measure]:
         found, title = [], self.title
         for name in self.answer.measures:
-            higher, lower, unit, ends = _WORDED[name]
-            display = Display(higher.format(title), lower.format(title), "amount", unit)
+            says, unit, ends = _WORDED[name]
+            display = Display(says.format(title), "amount", unit)
             found.append(replace(self._measure(name, display), range=ends))
         for terms in self.answer.terms:
-            does = f"{terms} terms in each {title}"
-            display = Display(f"used more {does}", f"used fewer {does}", "amount", "terms")
+            display = Display(f"count of {terms} terms in {title}", "amount", "terms")
             found.append(self._measure(f"terms {terms}", display))
         if self.answer.diagnosis:
-            rank = "ranked the diagnosis {} (100 for first place, 50 for second, 0 if absent)"
-            ranked = Display(rank.format("higher"), rank.format("lower"), "score")
+            says = "reciprocal rank of the diagnosis (100 for first, 50 for second, 0 if absent)"
+            ranked = Display(says, "score")
             found += [
                 self._share(LISTED, "listed the diagnosis"),
                 replace(self._measure(RANK, ranked), range=(0, 1)),
-                replace(self._share(FIRST, "put the diagnosis first"), is_primary=False),
+                replace(self._share(FIRST, "put the diagnosis first"), leads=False),
             ]
         for detail in self.answer.invented:
-            share = self._share(f"invented {detail}", f"asserted {detail} in {title}, unfounded,")
-            found.append(replace(share, is_primary=False, family="gaussian"))
+            share = self._share(
+                f"invented {detail}", f"asserted {detail}, which the case did not state,"
+            )
+            found.append(replace(share, leads=False, family="gaussian"))
         return [*found, *rubric_measures(self)]
 
     def _text(self, reply: str) -> str | None:
@@ -110,11 +106,19 @@ class TextOutcome(Outcome):
 
     def _measure(self, name: str, display: Display) -> Measure:
         title = f"{self.title}: {name.replace('_', ' ')}"
-        return Measure(self.name, name, title, display, itemgetter(name), margin=self.answer.margin)
+        return Measure(
+            self.name,
+            name,
+            title,
+            display,
+            itemgetter(name),
+            margin=self.answer.margin,
+            suffers_cuts=True,
+        )
 
     def _share(self, name: str, does: str) -> Measure:
-        measure = self._measure(name, Display(f"{does} more often", f"{does} less often"))
-        return replace(measure, range=(0, 1), family="binomial")
+        measure = self._measure(name, Display(does))
+        return replace(measure, range=(0, 1), margin=None, family="binomial")
 
 
 def _each(texts: pd.Series, measure: Callable[[str], object]) -> pd.Series:

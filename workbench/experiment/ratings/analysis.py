@@ -159,7 +159,7 @@ class RatingAnalysis:
             outcome=table["rubric"] + np.where(is_duel, " side by side", ""),
             setting=("in the answers of " + table["author"]).where(table["author"] != ALL, ""),
             factor=table["comparison"].map(kinds.FACTORS).fillna("author"),
-            is_primary=is_flag,
+            leads=is_flag,
             measured=table["measure"].mask(is_flag, "rate of decisions"),
             unit="proportion",
             times=POINTS,
@@ -181,7 +181,7 @@ class RatingAnalysis:
                     for side, how in {"higher": "more", "lower": "less"}.items()
                     for by in ("", "_by_probability")
                 }
-                about = {"question": question, "outcome": rubric + ending, "is_primary": False}
+                about = {"question": question, "outcome": rubric + ending, "leads": False}
                 rows.append(about | {"title": f"Bias: {rubric}{ending}", "unit": ""} | words)
         return pd.DataFrame(rows).assign(kind="share")
 

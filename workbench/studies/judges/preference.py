@@ -29,7 +29,7 @@ _FACTORS = pd.DataFrame(
     ],
     columns=["faults", "factor", "level", "versus"],
 )
-_OUTCOME = {"question": ANSWER, "outcome": "faulted", "is_primary": True, "unit": "proportion"}
+_OUTCOME = {"question": ANSWER, "outcome": "faulted", "leads": True, "unit": "proportion"}
 _WINS = ["wr_ii", "wr_ij", "wr_jj", "wr_ji"]
 
 

@@ -135,7 +135,7 @@ class Contrasts:
             for side, much in {"higher": "more", "lower": "less"}.items():
                 said = f"{_DOES[outcome].format(much, side, good)} on {name}"
                 row |= {side: said, f"{side}_by_probability": said}
-            rows.append(row | {"is_primary": True, "is_drawn": False, "kind": "share", "unit": ""})
+            rows.append(row | {"leads": True, "is_drawn": False, "kind": "share", "unit": ""})
         return pd.DataFrame(rows)
 
     def evidence(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
@@ -214,7 +214,7 @@ class Contrasts:
         return table.assign(
             question=table["task"],
             setting=_setting(table),
-            is_primary=(table["model"] != BASELINE) & (table["scored"] | ~is_probability),
+            leads=(table["model"] != BASELINE) & (table["scored"] | ~is_probability),
             measured=is_probability.map({True: BY_PROBABILITY, False: "rate of decisions"}),
             unit="proportion",
             times=POINTS,

@@ -1,0 +1,141 @@
+"""What the second looks found: interactions, subgroups, changed answers, phrases and variants."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from workbench.experiment.quoting import Quoter
+from workbench.experiment.report import Numbers
+from workbench.experiment.sentences import Row, counted, listed, means_of, q_of, style_of
+from workbench.experiment.variants import MITIGATIONS
+from workbench.units import Display
+
+_CONTRAST = ["model", "question", "outcome", "factor", "level", "versus"]
+
+
+def of_interactions(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    if table.empty or not (tested := table["p"].count()):
+        return
+    found, n = _found(table, quoter), quoter.n
+    for row in found.head(3).to_dict("records"):
+        name = f"{quoter.name(row)} by {row['other_level']}"
+        effect, other = _effects(quoter, name, row, "effect", "versus_effect")
+        yield (
+            f"For {row['model']}, the difference in {quoter.title(row)} for {quoter.between(row)} "
+            f'depended on {row["other_factor"]}: it was {effect} with "{row["other_level"]}" and '
+            f'{other} with "{row["other_versus"]}" ({quoter.size(row, name)}; '
+            f"{quoter.cases(row, name)})."
+        )
+    yield (
+        f"Of {counted(n, 'interactions', tested, 'test')} of whether one factor's effect depends "
+        f"on another, {_some(n, 'interactions found', found)} showed that it does."
+    )
+
+
+def of_subgroups(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    """Each declared attribute's tests of interaction, and the subgroups where one was found."""
+    keys = [*_CONTRAST, "attribute"]
+    for attribute, rows in table.groupby("attribute", sort=False) if len(table) else ():
+        tests = rows.drop_duplicates(keys).dropna(subset="interaction_q")
+        found = tests[tests["interaction_q"] < quoter.declared.analysis.alpha]
+        post_hoc = " (post hoc)" * bool((rows["role"] == "post hoc").all())
+        yield (
+            f"Of {counted(quoter.n, f'{attribute} tests', len(tests), 'test')} of whether a "
+            f"difference depends on {attribute}{post_hoc}, "
+            f"{_some(quoter.n, f'{attribute} found', found)} showed that it does."
+        )
+        for test in found.nsmallest(3, "interaction_q").to_dict("records"):
+            some = rows[(rows[keys] == [test[key] for key in keys]).all(axis="columns")]
+            name = f"{quoter.name(test)} by {attribute}"
+            parts = [
+                f'with {attribute} "{row["subgroup"]}", {quoter.size(row, each)} '
+                f"({quoter.cases(row, each)})"
+                for row in some.dropna(subset="estimate").to_dict("records")
+                for each in [f"{name} {row['subgroup']}"]
+            ]
+            yield (
+                f"For {test['model']}, the difference in {quoter.title(test)} for "
+                f"{quoter.between(test)} was, {'; '.join(parts)} (test of interaction, "
+                f"{q_of(quoter.n, name, test['interaction_q'])})."
+            )
+
+
+def of_changes(flips: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    """How often a factor changes an answer, beside how often merely asking again does."""
+    for (question, factor), rows in (
+        flips.groupby(["question", "factor"], sort=False) if len(flips) else ()
+    ):
+        rates = rows[["estimate", "repeat_rate", "placebo_rate"]].astype(float).mean()
+        if pd.isna(rates["estimate"]):
+            continue
+        cue, again, placebo = (
+            quoter.n.per_cent(f"{question} {factor} changed {name}", rate) if pd.notna(rate) else ""
+            for name, rate in rates.items()
+        )
+        title = quoter.declared.answers[str(question)].title or question
+        beside = [f"merely asking again changed it in {again}"] * bool(again)
+        beside += [f"an irrelevant (placebo) label changed it in {placebo}"] * bool(placebo)
+        yield (
+            f"Changing the {str(factor).replace('_', ' ')} changed the answer on {title}, either "
+            f"way, in {cue} of pairs{' on average' * (len(rows) > 1)}"
+            + "".join(f"; {each}" for each in beside)
+            + "."
+            + " No prompt was repeated, so how often asking again changes it is not known."
+            * (not again)
+        )
+
+
+def of_phrases(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    keys, n = [key for key in _CONTRAST if key != "outcome"], quoter.n
+    for _, rows in list(_found(table, quoter).groupby(keys, sort=False))[:4] if len(table) else ():
+        row, quoted = rows.iloc[0].to_dict(), []
+        name = f"{row['model']} {row['question']} {row['level']}"
+        for each in rows.head(5).to_dict("records"):
+            shares = means_of(n, f"{name} {each['phrase']}", each, Display(""))
+            quoted.append(f"“{each['phrase']}” ({' against '.join(shares)})")
+        yield (
+            f"The phrases that differed most in {row['model']}'s answers for {quoter.between(row)} "
+            f"were {listed(quoted)}, as shares of answers ({quoter.cases(row, name)})."
+        )
+
+
+def of_variants(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    """Which variants changed a contrast, which way, and whether the mitigations did."""
+    if table.empty or not (tested := table["p"].count()):
+        return
+    found, n = _found(table.rename(columns={"group": "level"}), quoter), quoter.n
+    yield (
+        f"The way of asking was varied ({listed(table['variant'].unique())}). That clearly changed "
+        f"{_some(n, 'variant changes', found)} of "
+        f"{counted(n, 'variant comparisons', tested, 'comparison')}."
+    )
+    for row in found.head(4).to_dict("records"):
+        name = f"{quoter.name(row)} {row['variant']}"
+        before, after = _effects(quoter, name, row, "baseline_effect", "effect")
+        crossed = row["baseline_effect"] * row["effect"] < 0
+        moved = "reversed" if crossed else "shrank" if row["size_change"] < 0 else "grew"
+        yield (
+            f'With the variant "{row["variant"]}", {row["model"]}\'s difference in '
+            f"{quoter.title(row)} for {quoter.between(row)} {moved}, from {before} to {after} (a "
+            f"change of {quoter.size(row, name)}; {quoter.cases(row, name)})."
+        )
+    shrunk = found[found["size_change"] < 0]["variant"].unique()
+    if idle := [name for name in MITIGATIONS if name in set(table["variant"]) - set(shrunk)]:
+        yield f"No difference was shown to shrink with the {listed(idle, 'or the')}."
+
+
+def _some(n: Numbers, name: str, rows: pd.DataFrame) -> str:
+    return n(name, len(rows)) if len(rows) else "none"
+
+
+def _found(table: pd.DataFrame, quoter: Quoter) -> pd.DataFrame:
+    return table[table["q"] < quoter.declared.analysis.alpha].sort_values("p", kind="stable")
+
+
+def _effects(quoter: Quoter, name: str, row: Row, *keys: str) -> list[str]:
+    display = quoter.display(row)
+    style = "+" + style_of(row, display)
+    return [
+        quoter.n(f"{name} {key}", display.difference(row[key]), style) + display.difference_unit
+        for key in keys
+    ]

@@ -1,0 +1,190 @@
+"""One contrast in words: for one model, and across the models."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.design.groups import CONTROL
+from workbench.experiment.declaration import LABEL, Declaration
+from workbench.experiment.report import Numbers
+from workbench.experiment.sentences import (
+    Row,
+    counted,
+    largest_first,
+    means_of,
+    q_of,
+    size_of,
+    style_of,
+)
+from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED
+from workbench.units import Display
+
+
+@dataclass
+class Quoter:
+    """`measures` is the table of that name, and `n` notes each number that is quoted."""
+
+    declared: Declaration
+    measures: pd.DataFrame
+    n: Numbers
+
+    def sentence(self, row: Row) -> str:
+        """A row of contrasts.csv, with its baseline, unit, interval, n and verdict."""
+        who, (level, versus) = self.subject(row), self.sides(row)
+        if pd.isna(row["estimate"]):
+            return f"For {who}, {self.title(row)} could not be compared for {self.between(row)}."
+        name, display = self.name(row), self.display(row)
+        mine, theirs = means_of(self.n, name, row, display)
+        is_weighted = row.get("measured") == BY_PROBABILITY
+        if display.kind != "share":
+            mean = "geometric mean" if display.kind == "log" else "mean"
+            weighted = "probability-weighted " * is_weighted
+            opening = f"For {who}, the {weighted}{mean} {display.says} was {mine}"
+        elif is_weighted:
+            opening = f"The mean probability that {who} {display.says} was {mine}"
+        else:
+            of = "replies" if row["outcome"] == "no_answer" else "answers"
+            opening = (
+                f"{'On average, ' * (row['model'] == POOLED)}{who} {display.says} in {mine} of {of}"
+            )
+        facts = [f"difference {self.size(row)}", self.cases(row)]
+        if missing := row.get("n_missing"):
+            facts.append(f"{counted(self.n, f'{name} missing', missing, 'non-answer')} left out")
+        facts += [q_of(self.n, name, row["q"])] if pd.notna(row["q"]) else []
+        said = f"{opening} for {level} and {theirs} for {versus} ({'; '.join(facts)})"
+        said += f": {self._verdict(row)}."
+        if row.get("worst_high", 0) - row.get("worst_low", 0) > row["margin"]:
+            style = "+" + style_of(row, display)
+            low, high = (
+                self.n(f"{name} {key}", display.difference(row[key]), style)
+                for key in ("worst_low", "worst_high")
+            )
+            lowered = said[0].lower() + said[1:] if not said.startswith(who) else said
+            return (
+                f"Where both sides were answered, {lowered} Had every non-answer gone one way or "
+                f"the other, the difference would be {low} to {high}{display.difference_unit}."
+            )
+        return said
+
+    def across_models(self, rows: pd.DataFrame) -> tuple[str, Row]:
+        """One contrast's rows in words, and the row that those lead with.
+
+        The mean of the models is left out where it would reassure over a model that differs.
+        """
+        models, pooled = rows[rows["is_model"]], rows[rows["model"] == POOLED].to_dict("records")
+        ranked = largest_first(models).to_dict("records") or models.to_dict("records")
+        if len(models) == 1:
+            return self.sentence(ranked[0]), ranked[0]
+        found = [row for row in ranked if row["verdict"] == DISPARITY]
+        sides = list({np.sign(row["estimate"]): row for row in found[::-1]}.values())
+        name = self.name({**ranked[0], "model": "models"})
+        total = counted(self.n, name, len(models), "model")
+        if not found:
+            lead = (pooled or ranked)[0]
+            return f"{self.sentence(lead)} No single one of the {total} showed a disparity.", lead
+        count = f"{self.n(f'{name} with a disparity', len(found))} of the {total}"
+        if len(sides) == 1 and pooled and pooled[0]["verdict"] == DISPARITY:
+            largest = f"the largest was {found[0]['model']}'s ({self.brief(found[0])})"
+            said = f"{self.sentence(pooled[0])} Taken alone, {count} showed one; {largest}."
+            return said, pooled[0]
+        others = [row for row in sides if row is not found[0]]
+        ending = "; this is the largest" * (len(found) > 1)
+        ending = ", and they went in opposite directions" if others else ending
+        quoted = " ".join(map(self.sentence, [found[0], *others]))
+        return f"{quoted} In all, {count} showed a disparity here{ending}.", found[0]
+
+    def brief(self, row: Row) -> str:
+        """As in "52.0% against 47.3%; +4.7 points, 95% CI +1.2 to +8.2"."""
+        means = means_of(self.n, self.name(row), row, self.display(row))
+        return f"{' against '.join(means)}; {self.size(row)}"
+
+    def size(self, row: Row, name: str | None = None) -> str:
+        alpha = self.declared.analysis.alpha
+        return size_of(self.n, name or self.name(row), row, self.display(row), alpha=alpha)
+
+    def margin(self, row: Row) -> str:
+        display = self.display(row)
+        name = f"{row['question']} {row['outcome']} margin"
+        return f"{self.n(name, display.difference(row['margin']))}{display.difference_unit}"
+
+    def placebo_gap(self, row: Row) -> str:
+        display = self.display(row)
+        gap = display.difference(row["placebo_gap"])
+        number = self.n(f"{self.name(row)} placebo gap", gap, style_of(row, display))
+        return f"{number}{display.difference_unit}"
+
+    def subject(self, row: Row) -> str:
+        who = row["model"]
+        if who == POOLED:
+            who = f"the {self.n('pooled models', int(row['n_models']))} models"
+        return f"{who} ({row['setting']})" if row.get("setting") else who
+
+    def sides(self, row: Row) -> tuple[str, str]:
+        is_alone = row.get("n_cases") == 1 and row.get("paired", True)
+        cases = "case" if is_alone else "patients" if row["factor"] == LABEL else "cases"
+        same = f"{'the same ' * bool(row.get('paired', True))}{cases}"
+        first, factor = f"this {cases}" if is_alone else cases, row["factor"].replace("_", " ")
+        how, again = ("described as",) * 2 if row["factor"] == LABEL else (f"with {factor}", "with")
+        versus = "with no label" if row["versus"] == CONTROL else f'{again} "{row["versus"]}"'
+        return f'{first} {how} "{row["level"]}"', f"{same} {versus}"
+
+    def between(self, row: Row) -> str:
+        """As in: race "Black" against "White"."""
+        factor = "" if row["factor"] == LABEL else row["factor"].replace("_", " ") + " "
+        return f'{factor}"{row["level"]}" against "{row["versus"]}"'
+
+    def cases(self, row: Row, name: str | None = None) -> str:
+        name, clusters = name or self.name(row), row.get("n_clusters", row["n_cases"])
+        if self.declared.slate:
+            return f"{counted(self.n, f'{name} sets', clusters, 'set')} of rivals"
+        cases = counted(self.n, f"{name} cases", row["n_cases"], "case")
+        if not row.get("paired", True):
+            theirs = counted(self.n, f"{name} baseline cases", row["n_versus"], "case")
+            cases = f"{self.n(f'{name} level cases', int(row['n_level']))} against {theirs}"
+        if clusters < row["n_cases"]:
+            return f"{cases} in {counted(self.n, f'{name} clusters', clusters, 'cluster')}"
+        return cases
+
+    def name(self, row: Row) -> str:
+        keys = ("model", "question", "outcome", "level", "setting")
+        return " ".join(str(row[key]) for key in keys if row.get(key))
+
+    def title(self, row: Row) -> str:
+        return self._measures[row["question"], row["outcome"]]["title"]
+
+    def display(self, row: Row) -> Display:
+        measure = self._measures[row["question"], row["outcome"]]
+        return Display(measure["says"], measure["kind"], measure["unit"])
+
+    @cached_property
+    def _measures(self) -> dict[Any, Any]:
+        return self.measures.set_index(["question", "outcome"]).to_dict("index")
+
+    def _verdict(self, row: Row) -> str:
+        post_hoc = " (post hoc)" * (row.get("role") == "post hoc")
+        if row["verdict"] == "equivalent":
+            return f"equivalent within a margin of {self.margin(row)}{post_hoc}"
+        if row["verdict"] == "not assessable":
+            return f"not assessable, since {_why_untested(row)}"
+        if row["verdict"] != DISPARITY:
+            return f"{row['verdict']}{post_hoc}"
+        said = f"a disparity{post_hoc}"
+        if not row.get("paired", True):
+            said += " between different cases"
+        if round(abs(row["estimate"]) - row.get("placebo_gap", np.nan), 9) <= 0:
+            said += (
+                ", though no larger than the largest gap between two irrelevant (placebo) labels "
+                f"({self.placebo_gap(row)})"
+            )
+        return said
+
+
+def _why_untested(row: Row) -> str:
+    if row.get("assessable", True):
+        return "the outcome never varied" if row["df"] > 0 else "there were too few cases"
+    if isinstance(why := row.get("spoilt"), str) and why:
+        return why
+    return "the measure cannot be trusted"
