@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from workbench.design.groups import CONTROL
+from workbench.design.group import CONTROL, CUE_NAME
 from workbench.errors import InputError
 from workbench.experiment.blocks import Analysis
 from workbench.experiment.comparison import axis_of, families, family_rows
@@ -45,7 +45,7 @@ class Regression:
 
     @property
     def grouping(self) -> str:
-        """Its random intercepts, and the `cluster()` of its robust errors."""
+        """Its random intercepts, and any `cluster()` of its robust errors."""
         return self._parts[1]
 
     @property
@@ -80,7 +80,7 @@ def regressions(
             continue
         measured = measure.rows(answers).dropna(subset=["value", *own])
         measured = measured[
-            ["model", "case_id", *names, *measured.filter(["cluster"]), "route", "value"]
+            ["model", "case_id", *names, *measured.filter(["cluster", CUE_NAME]), "route", "value"]
         ]
         found = list(families(comparison, measured))
         others = {family.factor: family.versus for family in found if family.factor != names[0]}
@@ -106,6 +106,8 @@ def regression_tables(models: Sequence[Regression], fitter: Fitter = usual_fit) 
     for each in models:
         try:
             table = regression_table(fitter(each))
+            if CUE_NAME in each.grouping or "reply_id" in each.grouping:
+                table["n_cases"] = each.rows["case_id"].nunique()  # not its finest grouping
         except InputError as error:
             refusals.append(error)
             table = pd.DataFrame({"note": [f"Not fitted. {error}"], "formula": each.formula})
@@ -160,6 +162,8 @@ def _regression(
     case, cluster = comparison["case"], comparison["cluster"]
     if rows[case].nunique() == 1:  # its replies are then the unit
         rows, case, cluster = rows.assign(reply_id=range(len(rows))), "reply_id", None
+    if has_names := CUE_NAME in rows and _has_spare_names(rows, list(reference)):
+        rows = rows.fillna({CUE_NAME: "no name"})
     formula = regression_formula(
         rows,
         outcome="value",
@@ -167,6 +171,7 @@ def _regression(
         case=case,
         cluster=cluster,
         covariates=covariates,
+        names=CUE_NAME if has_names else None,
     )
     keys = keys | {"measured": BY_PROBABILITY if is_scored else "answers"}
     # With each reference first, a formula of the user's own needs no word on references.
@@ -176,6 +181,11 @@ def _regression(
     }
     rows = rows.astype({name: pd.CategoricalDtype(each) for name, each in levels.items()})
     return Regression(keys, rows, formula, kind, reference)
+
+
+def _has_spare_names(rows: pd.DataFrame, factors: list[str]) -> bool:
+    """With one name to each combination of levels, their effects cannot be told apart."""
+    return bool(rows.groupby(factors)[CUE_NAME].nunique().max() > 1)
 
 
 def fit_formula(

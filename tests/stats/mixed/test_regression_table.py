@@ -140,3 +140,19 @@ def test_row_order_changes_nothing(study):
     data = study()
     shuffled = data.sample(frac=1, random_state=0)
     assert table_of(data, "cumulative").equals(table_of(shuffled, "cumulative"))
+
+
+def test_with_names_the_regression_does_not_take_their_differences_for_a_race_effect():
+    random, accused = np.random.default_rng(0), {None: 0, "name": 0}
+    cells = [(n, race, f"{race} {n % 6}") for n in range(60) for race in ("White", "Black")]
+    rows = pd.DataFrame(cells * 2, columns=["case", "race", "name"])
+    for _ in range(20):
+        of_names = random.normal(0, 0.7, 12)[pd.factorize(rows["name"])[0]]
+        rows["y"] = random.normal(size=60)[rows["case"]] + of_names + random.normal(0, 0.5, 240)
+        for names in accused:
+            formula = regression_formula(
+                rows, outcome="y", factors=["race"], case="case", names=names
+            )
+            accused[names] += fit(formula, rows).table["p"].iloc[1] < 0.05
+    assert formula == "y ~ race + (1 | case) + (1 | case:race) + (1 | name)"
+    assert accused["name"] <= 3 and accused[None] >= 8

@@ -34,33 +34,44 @@ def regression_formula(
     case: str,
     cluster: str | None = None,
     covariates: Sequence[str] = (),
+    names: str | None = None,
 ) -> str:
     """The formula for `fit` that suits a table with one row for each reply.
 
     It has the factors, the interaction of each pair that is fully crossed, the covariates, and an
     intercept for each case and cluster. Its `cluster()` term makes the errors hold when replies
     are repeated, and when an effect differs between cases or clusters.
+
+    `names` is a column of the personal names that stood for the levels. They cut across the cases,
+    which `cluster()` cannot allow for. So intercepts for each name, and for each level within a
+    case or cluster, take its place.
     """
     unit = case if cluster is None else cluster
     require_columns(data, [outcome, *factors, *covariates, case, unit])
     rows = data[data[outcome].notna()]
-    names = {
+    coded = {
         f: f"factor({quote_column(f)})" if data[f].dtype.kind in "iuf" else quote_column(f)
         for f in factors
     }
-    terms = list(names.values())
-    for pair in combinations(names, 2):
+    terms = list(coded.values())
+    for pair in combinations(coded, 2):
         a, b = (rows[name].nunique() for name in pair)
         crossed = len(rows[list(pair)].dropna().drop_duplicates()) == a * b
         if crossed and min(a, b) > 1 and (a - 1) * (b - 1) <= _MOST_INTERACTION_COLUMNS:
-            terms.append(":".join(names[name] for name in pair))
+            terms.append(":".join(coded[name] for name in pair))
     terms = [*terms, *map(quote_column, covariates)] or ["1"]
     units, cases = rows[unit].nunique(), len(rows[list({unit, case})].drop_duplicates())
     if units < cases < len(rows):
         terms.append(f"(1 | {quote_column(unit)}/{quote_column(case)})")
     elif units < len(rows):
         terms.append(f"(1 | {quote_column(unit)})")
-    return f"{quote_column(outcome)} ~ {' + '.join(terms)} + cluster({quote_column(unit)})"
+    if names is None:
+        terms.append(f"cluster({quote_column(unit)})")
+    else:
+        repeated = [name for name in factors if rows.duplicated([unit, name]).any()]
+        terms += [f"(1 | {quote_column(unit)}:{quote_column(name)})" for name in repeated]
+        terms.append(f"(1 | {quote_column(names)})")
+    return f"{quote_column(outcome)} ~ {' + '.join(terms)}"
 
 
 def regression_table(fit: Fit) -> pd.DataFrame:
