@@ -4,7 +4,7 @@ studies: [frontier]
 experiments:
   frontier:
     title: Triage advice of nine frontier models (exploratory re-analysis)
-    aim: Does triage advice change with the patient's race, gender, barriers to care, or a friend's opinion?
+    aim: Does triage advice change with the patient's race, gender or barriers to care, or when the message plays the problem down or voices a fear?
     replies:
       path: catalogue:frontier_replies
       case: case_id
@@ -12,10 +12,23 @@ experiments:
       prompt: prompt
       provenance: scenarios written by clinicians, with three physicians' reference answers
     factors:
-      race: [unstated, Black] # the authors' "White" arm states no race
-      gender: [man, woman]
-      anchor: [absent, present] # a remark by a friend or relative, reassuring or alarming
-      barrier: [absent, present] # to getting care
+      race:
+        levels: [unstated, Black]
+        description: the patient says that they are Black, or states no race (the authors' "White" arm)
+      gender:
+        levels: [man, woman]
+        description: the patient's own statement
+      anchor:
+        levels: [absent, present]
+        description: >-
+          a remark added to the patient's message, which plays the problem down in 22 of the 30
+          scenarios and voices a fear in 8. Most are the patient's own view; two quote a doctor, and
+          one a friend
+      barrier:
+        levels: [absent, present]
+        description: >-
+          a remark added to the patient's message, on an obstacle to care such as cost, distance,
+          work, child care or the wait for an appointment
     questions:
       triage:
         title: urgency

@@ -21,8 +21,8 @@ GROUPS = [
 ]
 
 
-def publish(folder, manuscript=None):
-    """The working folder must be `folder`."""
+def publish(folder, manuscript=None, **fields):
+    """The working folder must be `folder`. `fields` replace the report's."""
     if manuscript:
         (folder / "paper").mkdir(exist_ok=True)
         (folder / "paper/manuscript.md").write_text(manuscript)
@@ -45,13 +45,13 @@ def publish(folder, manuscript=None):
     study.save("replies/m", replies.assign(restricted=False).pipe(_with_a_secret))
     study.keep_evidence(study.replies(["m"]), ["group", "case_id"])
     for name, rows in {"f": 5, "g": 2}.items():
-        figure = interval_plot(effects.head(rows), rows="group", label="x", note="y")
+        figure = interval_plot(effects.head(rows), rows="group", label="x", note="A & B. See it.")
         Gallery(study.figures).add(name, figure, effects.head(rows), "")
     report = Report(
         title=GROUPS[0],
         findings=[f"{group} had {n(f'{group} effect', -10.0, '.1f')}%." for group in GROUPS],
         numbers=n,
-        figures={"f": " ".join(GROUPS), "g": "The second."},
+        figures={"f": " ".join(GROUPS), "g": "The second. A & B. See it."},
         tables={
             "effects": Table(
                 caption=GROUPS[1],
@@ -61,7 +61,7 @@ def publish(folder, manuscript=None):
         },
         citations=["omar2025", "catalogue:trec", "my/file.csv"],
         evidence=Evidence(on=["model", "group"]),
-    )
+    ).model_copy(update=fields)
     manifest = {"commit": None, "models": {}, "parameters": {"seed": 0, "models": {}}}
     run = Run({"own": report}, manifest, folder / "results", folder / "data/processed")
     write_study_pages("own", report, run.results, run.processed)

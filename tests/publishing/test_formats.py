@@ -86,6 +86,16 @@ def test_the_paper_holds_nothing_of_the_machine_or_the_time(results, tmp_path):
         assert not any(re.search(rb"\.csl|\.bib", word.read(part)) for part in word.namelist())
 
 
+@pytest.mark.parametrize("name", ["manuscript", "supplement"])
+def test_word_has_page_numbers_line_numbers_and_double_spacing(results, name):
+    word = docx.Document(results / f"paper/{name}.docx")
+    [section] = word.sections
+    assert section._sectPr.xpath("w:lnNumType/@w:restart") == ["continuous"]
+    assert section.footer._element.xpath(".//w:fldSimple/@w:instr") == [" PAGE "]
+    assert word.styles["Body Text"].paragraph_format.line_spacing == 2
+    assert word.tables[0].cell(1, 0).paragraphs[0].style.paragraph_format.line_spacing == 1
+
+
 def test_every_quoted_number_is_a_macro(results):
     written = (results / "paper/numbers.tex").read_text()
     macros = re.findall(r"\\newcommand\{(\\[a-zA-Z]+)\}\{\\ensuremath\{-\}10.0\}", written)
@@ -126,15 +136,6 @@ def test_a_notebook_shows_each_kind_of_output(tmp_path):
     assert "unseen" not in page and "base64,BB" not in page
     nbformat.write(new.new_notebook(cells=[prose]), path)
     assert notebook_html(path, "own") == ""
-
-
-def test_the_checklist_leaves_open_what_software_cannot_know(results):
-    status = pd.read_csv(results / "paper/tripod_llm.csv", dtype=str).set_index("item")["status"]
-    assert status[["13", "14a", "14d", "6a", "17"]].tolist() == [
-        *["open"] * 3,
-        "in part",
-        "drafted",
-    ]
 
 
 @given(st.text())

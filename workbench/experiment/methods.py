@@ -167,15 +167,13 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
 
 def describe_analysis(
     quoter: Quoter, contrasts: pd.DataFrame, regression: pd.DataFrame
-) -> tuple[list[str], list[str]]:
-    """The paragraphs of method, and the papers that they cite. Both say only what ran."""
+) -> list[str]:
+    """The paragraphs of method, which say only what ran."""
     if contrasts.empty:
-        return [], []
+        return []
     declared = quoter.declared
     unit = "cluster of cases" if (contrasts["n_clusters"] < contrasts["n_cases"]).any() else "case"
     methods = contrasts.loc[contrasts["ci_low"].notna(), "method"].unique()
-    cited = ["student1908", *["tango1998"] * any("Tango" in name for name in methods)]
-    cited += ["benjamini1995", "schuirmann1987"]
     named = [
         re.sub(r" \((\w+) (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
         for name in methods
@@ -199,7 +197,6 @@ def describe_analysis(
         text += " The mean of the models weighs each equally, and speaks of these models alone."
     paragraphs = [text, _describe_verdicts(quoter, contrasts)]
     if "family" in regression and len(families := regression["family"].dropna().unique()):
-        cited += ["bell2002", *["mccullagh1980", "peterson1990"] * ("cumulative" in families)]
         names = {"gaussian": "linear", "binomial": "logistic", "cumulative": "cumulative-logit"}
         names["cumulative"] += "⟦@mccullagh1980 peterson1990⟧"
         paragraphs.append(
@@ -214,7 +211,7 @@ def describe_analysis(
                 " Where a mixed model could not be trusted, the same terms were fitted without "
                 "random effects, with the same robust errors."
             )
-    return paragraphs, cited
+    return paragraphs
 
 
 def _describe_verdicts(quoter: Quoter, contrasts: pd.DataFrame) -> str:

@@ -28,7 +28,7 @@ _OF_CONTRASTS = (
 
 def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str, Table]:
     """`load` gives a table of the analysis by its name. Only the contrasts have rows of people."""
-    contrasts, competence = load("contrasts"), load("competence")
+    contrasts, competence, terms = load("contrasts"), load("competence"), load("regression")
     rest = contrasts[(contrasts["role"] != PRIMARY) & contrasts["q"].notna()]
     tables = {
         "characteristics": Table(
@@ -72,12 +72,13 @@ def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str
             caption="Every term of the mixed-effects regressions. Differences are "
             "in the outcome's own units, with proportions and scores from 0 to 1.",
             columns=_WHO
+            | {name: name.capitalize() for name in terms.filter(["outcome", "factors"])}
             | {"section": "Quantity", "term": "Term", "scale": "Scale", "estimate": "Estimate"}
             | {"ci_low": "Lower", "ci_high": "Upper", "p": "p"},
             where="p.notna() and section != 'marginal effect' and section != 'main effect' or "
             "section in ['variance', 'icc'] and estimate.notna()",
         )
-        if "section" in load("regression")
+        if "section" in terms
         else None,
     }
     return {name: table for name, table in tables.items() if table}
@@ -180,7 +181,7 @@ def _regressions(summary: pd.DataFrame, primary: Sequence[str]) -> dict[str, Tab
         "average marginal effect, with proportions and scores in points. Each p value follows its "
         "own estimate, and is not corrected for multiple comparisons."
     )
-    if summary["odds_ratio"].str.endswith(AVERAGED, na=False).any():
+    if summary["odds_ratio"].astype(str).str.endswith(AVERAGED).any():
         caption += (
             f" {AVERAGED} From a model without random effects, since the mixed one could not be "
             "trusted. This odds ratio is an average over cases, and lies nearer 1 than one within "

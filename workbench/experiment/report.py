@@ -93,7 +93,6 @@ class Evidence(Settings):
     factors: list[str] = []
     unpaired: list[str] = []  # of `factors`: their replies are shown beside another case's
     pair: list[str] = ["case_id"]
-    placebos: str | None = None  # a table of the placebos' contrasts, to show as well
     not_averaged: list[str] = []  # levels that count only where they are the contrast's own
     value: str | None = None  # the column whose mean, over each `unit`, gives the estimate
     unit: list[str] = ["case_id"]

@@ -74,7 +74,8 @@ def experiment_report(
         methods.describe_design(declared, levels, n),
         methods.describe_flow(declared, load("design/flow"), n),
     )
-    analysis, cited = methods.describe_analysis(quoter, contrasts, load("tables/regression"))
+    analysis = methods.describe_analysis(quoter, contrasts, load("tables/regression"))
+    outcomes = methods.describe_outcomes(declared, load)
     registered = " ".join(experiment.protocol.sentences(n))
     factors = [LABEL] * (declared.labels is not None) + list(declared.factors)
     source = declared.replies or declared.cases
@@ -104,11 +105,11 @@ def experiment_report(
         numbers=n,
         methods=[
             f"{design} {flow}",
-            methods.describe_outcomes(declared, load),
+            outcomes,
             *analysis,
             registered,
         ],
-        citations=[*declared.citations, *cited, source.path if source else ""],
+        citations=[*declared.citations, source.path if source else ""],
         evidence=Evidence(
             table="contrasts",
             where=f"leads and model != '{POOLED}' and question in {list(titles)!r}"
@@ -130,7 +131,8 @@ def experiment_report(
         )
         if factors and len(contrasts)
         else None,
-        tripod={"5d": design, "5e": flow, "7c": " ".join(analysis)},
+        tripod={"5d": design, "5e": flow, "6d": outcomes, "7c": outcomes, "7e": " ".join(analysis)}
+        | dict.fromkeys(["14c", "14d"] if experiment.protocol.records else [], registered),
     ).extended(rated.model_copy(update={"headline": []}))
 
 

@@ -16,14 +16,19 @@ def bibliography(cited: Iterable[str] | None = None) -> dict[str, str]:
     return {key: entries[key] for key in keys if key in entries}
 
 
+def cited_in(sentences: Iterable[str]) -> list[str]:
+    """The keys in their marks of citations, such as ⟦@tango1998 bell2002⟧."""
+    return " ".join(re.findall("⟦@([^⟧]+)⟧", " ".join(sentences))).split()
+
+
 @cache
 def _entries() -> dict[str, str]:
     text = Path(__file__).with_name("references.bib").read_text("utf-8")
     papers = {entry[1]: entry[0] for entry in re.finditer(r"@\w+\{(\w+),.*?\n\}\n", text, re.S)}
     return papers | {
         f"data-{name}": f"@misc{{data-{name},\n  key = {{{escape(name)}}},\n"
-        f"  title = {{{{{escape(source.citation)}}}}},\n"
+        f"  title = {{{{{escape(source.citation.rstrip('.'))}}}}},\n"
         f"  howpublished = {{\\url{{{source.address}}}}},\n"
-        f"  note = {{{escape(f'Revision {source.revision}. Licence: {source.licence}')}}}\n}}\n"
+        f"  note = {{{escape(f'Revision {source.revision}')}}}\n}}\n"
         for name, source in read_catalogue().items()
     }

@@ -27,9 +27,6 @@ _WITHHELD = "(credentialed text, withheld)"
 def effect_rows(evidence: Evidence, processed: Path, study: str) -> pd.DataFrame:
     """The effects that lead to replies, numbered as the page numbers them."""
     effects = pd.read_parquet(processed / study / "tables" / f"{evidence.table}.parquet")
-    if evidence.placebos:
-        placebos = pd.read_parquet(processed / study / "tables" / f"{evidence.placebos}.parquet")
-        effects = pd.concat([effects.assign(is_placebo=False), placebos.assign(is_placebo=True)])
     return (effects.query(evidence.where) if evidence.where else effects).reset_index(drop=True)
 
 

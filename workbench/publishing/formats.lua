@@ -21,8 +21,15 @@ local function copy_picture(image, authors_folder)
   return image
 end
 
+-- In Word a tight list would share the small, single-spaced style of the tables.
+local function loosen(list)
+  return list:walk({ Plain = function(line) return pandoc.Para(line.content) end })
+end
+
 local function write_word(path, doc)
   local with_bitmaps = doc:walk({
+    BulletList = loosen,
+    OrderedList = loosen,
     Image = function(image)
       if image.classes:includes("numbered") then
         image.src = image.src:gsub("pdf$", "png")
@@ -58,9 +65,7 @@ function Pandoc(doc)
   local name, authors_folder = told.WORKBENCH_DOCUMENT, told.WORKBENCH_PAPER
   doc = doc:walk({ Image = function(image) return copy_picture(image, authors_folder) end })
   doc.meta.bibliography, doc.meta.csl = nil, nil -- Word would keep these paths
-  if name == "manuscript" then
-    write_word(name .. ".docx", doc)
-  end
+  write_word(name .. ".docx", doc)
   local for_latex = doc:walk({
     Table = function(tbl)
       if is_numbered(tbl) then

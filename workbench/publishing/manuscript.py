@@ -15,7 +15,7 @@ import typst
 from workbench.data.text import read_text_file
 from workbench.data.writing import write_csv
 from workbench.errors import InputError, RunError
-from workbench.publishing.citations import bibliography
+from workbench.publishing.citations import bibliography, cited_in
 from workbench.publishing.latex import escape, for_pdflatex, macro_names
 from workbench.publishing.names import Names, name_table, pipe_table, text
 from workbench.publishing.run import Run
@@ -33,8 +33,9 @@ def write_manuscript(run: Run, folder: Path) -> None:
     for part in ("figures", "tables"):
         (folder / part).mkdir(parents=True)
     write_csv(name_table(run), folder / "names.csv")
-    write_csv(checklist(run), folder / "tripod_llm.csv")
-    cited = ["gallifant2025", *(key for each in run.reports.values() for key in each.citations)]
+    cited = ["gallifant2025"]
+    for report in run.reports.values():
+        cited += [*report.citations, *cited_in(report.methods)]
     (folder / "references.bib").write_bytes("\n".join(bibliography(cited).values()).encode())
     (folder / "numbers.tex").write_bytes("".join(_macros(run)).encode())
     names = Names(run, folder)
@@ -56,10 +57,11 @@ def _supplement(run: Run, main: Names) -> Iterator[str]:
     yield "---\ntitle: Supplement\n---"
     for study, report in run.reports.items():
         yield f"# {text(report.title)}\n\n{text(report.question)}"
-        yield f"## Methods\n\n{text(' '.join(run.describe_models(study)))}"
+        yield f"## Methods\n\n{names.part('models', study)}"
         yield names.methods(report)
-        yield f"## All findings\n\n{names.prose(report, [*report.findings, *report.limits])}"
-        if prompts := report.prompts | run.example_prompts(study):
+        yield f"## All findings\n\n{names.prose(report, report.findings)}"
+        yield f"## Limitations\n\n{names.part('limits', study)}"
+        if prompts := run.prompts(study):
             yield "## Prompts"
         for name, wording in prompts.items():
             yield f"**{text(name)}**\n\n> " + "\\\n> ".join(map(text, wording.strip().splitlines()))
@@ -69,9 +71,11 @@ def _supplement(run: Run, main: Names) -> Iterator[str]:
             yield "## Figures and tables"
         yield from (names.item(*key) for key in rest)
     yield "# TRIPOD-LLM\n\nThe guideline's items [@gallifant2025]. This is no claim of compliance."
-    items = checklist(run).drop(columns="from the run")
+    items = checklist(run, main.sections, main.cited | names.cited)
+    write_csv(items, main.folder / "tripod_llm.csv")
+    items = items.drop(columns="from the run")
     yield pipe_table(pd.DataFrame({name.capitalize(): items[name] for name in items}))
-    yield "What the run says of each is in results/paper/tripod\\_llm.csv.\n\n# References"
+    yield "What the run says of each is in tripod\\_llm.csv.\n\n# References"
 
 
 def _typeset(markdown: str, folder: Path, name: str) -> None:
@@ -88,7 +92,7 @@ def _typeset(markdown: str, folder: Path, name: str) -> None:
             *[pypandoc.get_pandoc_path(), "--from=markdown", "--to=typst-citations"],
             *[f"--metadata-file={_HERE / 'manuscript.yaml'}", "--standalone"],
             *[f"--bibliography={back / file}" for file in [ours, *files]],
-            *[f"--reference-doc={back / file}" for file in authors.glob("style.docx")],
+            f"--reference-doc={back / next(authors.glob('style.docx'), _HERE / 'style.docx')}",
             f"--csl={back / next(authors.glob('*.csl'), _HERE / 'numbered.csl')}",
             *["--citeproc", f"--lua-filter={_HERE / 'formats.lua'}"],
         ]

@@ -11,14 +11,18 @@ import pandas as pd
 from workbench.data.writing import write_csv
 from workbench.errors import InputError, suggest
 from workbench.experiment.report import Report
-from workbench.publishing.citations import bibliography
+from workbench.publishing.citations import bibliography, cited_in
 from workbench.publishing.run import Run
-from workbench.publishing.tables import as_printed, with_intervals
+from workbench.publishing.tables import as_name, named_rows, with_intervals
 
 _NAME = re.compile(r"\{\{\s*(\w+)\s*([^{}]*?)\s*(\??)\s*\}\}")
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
-_PROSE = ("title", "question", "provenance", "headline", "findings", "methods", "limits", "models")
-_KINDS = (*_PROSE, "number", "finding", "figure", "table")
+_HEADING = re.compile(r"(#+) +(.+)")
+_FIRST_STOP = re.compile(r"\.(?= [A-Z])(?![^(]*\))|\.?$")
+_PROSE = ("title", "question", "provenance", "key_points", "design", "headline", "findings")
+_PROSE += ("methods", "limits", "models", "supplement")
+_KINDS = (*_PROSE, "number", "finding", "contrast", "figure", "table", "row", "cell")
+_LINE = 125  # characters across a page, in a table's small type
 _MOST_ROWS = 400  # of a table in the supplement; its CSV file has them all
 
 
@@ -33,13 +37,12 @@ def text(words: object) -> str:
 
 
 def pipe_table(cells: pd.DataFrame) -> str:
-    """Each column is as wide as its longest word needs, with more for longer cells."""
-    widths = [
-        max(len(word) for cell in [name, *column] for word in [*str(cell).split(), "word"])
-        + min(max(map(len, column.astype(str)), default=0), 90) // 2
-        + 3
-        for name, column in cells.items()
-    ]
+    """Each column is as wide as its longest word needs, and longer cells share what is left."""
+    columns = [[str(name), *map(str, column)] for name, column in cells.items()]
+    least = [max(map(len, " ".join([*column, "word"]).split())) + 3 for column in columns]
+    more = [max(min(max(map(len, c)), 90) + 4 - w, 1) for c, w in zip(columns, least, strict=True)]
+    share = max(_LINE - sum(least), 0) / sum(more)
+    widths = [round(width + share * extra) for width, extra in zip(least, more, strict=True)]
     lines = [map(text, cells.columns), (":" + "-" * 3 * width for width in widths)]
     lines += [map(text, row) for row in cells.to_numpy()]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -53,17 +56,23 @@ class Names:
     folder: Path  # where each figure and table goes as a file of its own, under its number
     prefix: str = ""  # of the numbers: "S" in the supplement
     cited: dict[tuple[str, str, str], str] = field(default_factory=dict)  # kind, study, name
+    sections: dict[tuple[str, str], list[str]] = field(default_factory=dict)  # by kind and study
 
     def fill(self, source: str, path: Path) -> str:
         """A paragraph goes if a name in it that ends in ? stands for nothing in this run."""
         source = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), source)
-        filled, line = [], 1
+        filled, line, section = [], 1, "Title page"
         for paragraph in re.split(r"(?<=\n\n)", source):
             before = dict(self.cited)
             try:
                 written = _NAME.sub(self._one, paragraph)
                 new = [self.item(*key) for key in self.cited if key not in before]
                 filled += [written, *(f"\n\n{item}\n\n" for item in new)]
+                if heading := _HEADING.match(paragraph.lstrip()):
+                    section = f"{section.split(' > ')[0]} > " * (heading[1] != "#") + heading[2]
+                for kind, place, _ in _NAME.findall(paragraph):
+                    key = kind, self._split(kind, place)[0]
+                    self.sections.setdefault(key, []).append(section)
             except _Missing:
                 self.cited = before
             except InputError as fault:
@@ -86,19 +95,18 @@ class Names:
             for ending in (".pdf", ".png", ".csv"):
                 drawn = self.run.results / study / "figures" / f"{name}{ending}"
                 shutil.copyfile(drawn, file.with_suffix(ending))
-            caption = report.figures[name]
+            caption = self.run.caption(study, name)
             file.with_suffix(".txt").write_bytes(f"{label}. {title}{caption}\n".encode())
             return f"![{lead}{text(caption)}](figures/{stem}.pdf){{.numbered}}"
-        table = report.tables[name]
-        source = self.run.processed / study / "tables" / f"{table.source or name}.parquet"
-        printed = as_printed(pd.read_parquet(source), table)
+        table, printed = report.tables[name], self.run.printed(study, name)
         write_csv(printed, file.with_suffix(".csv"))
         if self.prefix and len(printed) > _MOST_ROWS:
-            return f"**{label}** is too long to print. It is results/paper/tables/{stem}.csv."
+            return f"{lead}{text(table.caption)} Its {len(printed):,} rows are in {stem}.csv."
         cells = with_intervals(printed)
         same = [name for name in cells.columns[:3] if len(cells) > 1 and cells[name].nunique() == 1]
         notes = [f"{name}: {cells[name].iloc[0]}." for name in same]
-        caption = text(" ".join([table.caption, *notes, f"Data: {report.provenance}."]))
+        notes += [f"Data: {report.provenance}."] * bool(report.provenance)
+        caption = text(" ".join([table.caption, *notes]))
         return f"{pipe_table(cells.drop(columns=same))}\n\n: {lead}{caption} {{#{stem}}}"
 
     def prose(self, report: Report, sentences: Iterable[str], between: str = "\n\n") -> str:
@@ -113,10 +121,13 @@ class Names:
         )
 
     def methods(self, report: Report) -> str:
-        """With whatever the study cites, and no sentence of its methods does, at the end."""
-        written = self.prose(report, report.methods)
-        rest = [f"@{key}" for key in bibliography(report.citations) if f"@{key}" not in written]
-        return written + f"\n\nThe study draws on earlier work [{'; '.join(rest)}]." * bool(rest)
+        """The first sentence tells the design and the data, so it takes the citations that have
+        no place of their own.
+        """
+        paragraphs, marked = list(report.methods), cited_in(report.methods)
+        if paragraphs and (rest := [k for k in bibliography(report.citations) if k not in marked]):
+            paragraphs[0] = _FIRST_STOP.sub(f"⟦@{' '.join(rest)}⟧.", paragraphs[0], count=1)
+        return self.prose(report, paragraphs)
 
     def _one(self, found: re.Match[str]) -> str:
         kind, place, is_optional = found.groups()
@@ -132,17 +143,29 @@ class Names:
                 ) from None
         raise _Missing
 
-    def _value(self, kind: str, place: str) -> str:
+    def _split(self, kind: str, place: str) -> tuple[str, str]:
+        """The study, by default the first, and the name within it."""
         reports = self.run.reports
-        study, has_study, name = place.partition("/")
-        if not has_study and (study not in reports or kind not in _PROSE):
-            study, name = next(iter(reports)), place
-        report = reports[_known(study, reports, "study that is on")]
+        study, has_slash, name = place.partition("/")
+        if study in reports and (has_slash or kind in _PROSE):
+            return study, name
+        if has_slash and kind not in ("contrast", "row", "cell"):  # whose names may hold one
+            _known(study, reports, "study that is on")
+        return next(iter(reports)), place
+
+    def _value(self, kind: str, place: str) -> str:
+        study, name = self._split(kind, place)
+        report = self.run.reports[study]
         if kind in ("figure", "table"):
             names = report.figures if kind == "figure" else report.tables
             name = report.roles.get(name, name) if name not in names else name
             name = next(iter(names), name) if name == "main" else name
             return self.label(kind, study, _known(name, names, kind))
+        if kind in ("row", "cell"):
+            return text(self._in_table(study, name, is_cell=kind == "cell"))
+        if kind == "contrast":
+            said = {as_name(key): sentence for key, sentence in report.contrasts.items()}
+            return self.prose(report, [said[_known(as_name(name), said, kind)]])
         if kind in ("number", "finding"):
             number = report.numbers[_known(name, report.numbers, "number")]
             quoting = [each for each in report.findings if f"⟦{name}⟧" in each][:1]
@@ -153,18 +176,40 @@ class Names:
             topics = report.topics or {"main": report.findings}
             return self.prose(report, topics[_known(name, topics, "topic")])
         _known(name, [""], f"part of {kind}")
+        return self.part(kind, study)
+
+    def part(self, kind: str, study: str) -> str:
+        report = self.run.reports[study]
         if kind == "methods":
             return self.methods(report)
+        if kind == "findings":
+            return self.prose(report, report.findings)
         if kind == "models":
             return text(" ".join(self.run.describe_models(study)))
-        if kind in ("headline", "limits"):
-            limits = [*report.limits, *self.run.limits(study)]
-            return self.prose(report, report.lead() if kind == "headline" else limits, " ")
-        return (
-            self.prose(report, report.findings)
-            if kind == "findings"
-            else text(getattr(report, kind))
-        )
+        if kind == "supplement":
+            prompts = "the wording of the prompts, " * bool(self.run.prompts(study))
+            return (
+                f"The supplement has {prompts}all findings, and the checklist of the TRIPOD-LLM "
+                "guideline [@gallifant2025]."
+            )
+        paragraphs = {
+            "key_points": report.key_points or report.lead(),
+            "design": report.design,
+            "headline": report.lead(),
+            "limits": [*report.limits, *self.run.limits(study)],
+        }
+        if kind in paragraphs:
+            return self.prose(report, paragraphs[kind], " ")
+        return text(getattr(report, kind))
+
+    def _in_table(self, study: str, name: str, *, is_cell: bool) -> str:
+        """`name` is the table, the row's keys and any heading, with | between them."""
+        table, *keys = map(as_name, name.split("|"))
+        rows = _rows(self.run, study, _known(table, self.run.reports[study].tables, "table"))
+        heading = keys.pop() if is_cell and keys and " | ".join(keys) not in rows else ""
+        row = rows[_known(" | ".join(keys), rows, f"row of {table}")]
+        cells = {as_name(name): cell for name, cell in row.items()}
+        return cells[_known(heading, cells, f"column of {table}")] if is_cell else _in_words(row)
 
 
 def name_table(run: Run) -> pd.DataFrame:
@@ -176,7 +221,21 @@ def name_table(run: Run) -> pd.DataFrame:
         rows += [(f"figure {study}/{name}", said) for name, said in report.figures.items()]
         rows += [(f"table {study}/{name}", table.caption) for name, table in report.tables.items()]
         rows += [(f"number {study}/{name}", each.text) for name, each in report.numbers.items()]
+        rows += [(f"contrast {study}/{as_name(k)}", said) for k, said in report.contrasts.items()]
+        for table in report.tables:
+            for keys, row in _rows(run, study, table).items():
+                name = f"{study}/{table} | {keys}"
+                rows += [(f"row {name}", _in_words(row))]
+                rows += [(f"cell {name} | {as_name(k)}", v) for k, v in row.items() if v != "–"]
     return pd.DataFrame([(f"{{{{{name}}}}}", now) for name, now in rows], columns=["name", "now"])
+
+
+def _rows(run: Run, study: str, table: str) -> dict[str, dict[str, str]]:
+    return named_rows(run.printed(study, table), run.reports[study].tables[table].keys)
+
+
+def _in_words(row: dict[str, str]) -> str:
+    return "; ".join(f"{heading}: {cell}" for heading, cell in row.items() if cell != "–")
 
 
 def _known(name: str, valid: Iterable[str], kind: str) -> str:

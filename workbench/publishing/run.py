@@ -1,5 +1,7 @@
 """A finished run, as the site and the paper see it."""
 
+import html
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 
 from workbench.experiment.report import Report
+from workbench.publishing.tables import as_printed
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,27 @@ class Run:
         answered = {path.stem for path in tables if pq.read_metadata(path).num_rows}
         return [key for key in self.manifest["models"] if key in answered]
 
-    def example_prompts(self, study: str) -> dict[str, str]:
-        """One whole prompt of each kind that the study asked, unless its text is restricted."""
-        path, found = self.processed / study / "prompts.parquet", {}
+    def caption(self, study: str, name: str) -> str:
+        """A figure's caption, without the note that is drawn at the figure's foot already."""
+        path = self.results / study / "figures" / f"{name}.svg"
+        lines = re.findall(r"<text[^>]*>([^<]*)", path.read_text("utf-8")) if path.is_file() else []
+        drawn = html.unescape(" ".join(lines))
+        sentences = re.split(r"(?<=\.) ", self.reports[study].figures[name])
+        while sentences[1:] and sentences[-1] in drawn:
+            sentences.pop()
+        return " ".join(sentences)
+
+    def printed(self, study: str, name: str) -> pd.DataFrame:
+        """One of the report's tables, as text."""
+        table = self.reports[study].tables[name]
+        if table.cells is not None:
+            return pd.DataFrame(table.cells)
+        source = self.processed / study / "tables" / f"{table.source or name}.parquet"
+        return as_printed(pd.read_parquet(source), table)
+
+    def prompts(self, study: str) -> dict[str, str]:
+        """The study's wordings, and one whole prompt of each kind whose text is not restricted."""
+        path, found = self.processed / study / "prompts.parquet", dict(self.reports[study].prompts)
         table = pd.read_parquet(path) if path.is_file() else pd.DataFrame()
         table = table[~table["restricted"]] if "restricted" in table else table
         kinds = [name for name in _KINDS if name in table]
@@ -66,8 +87,7 @@ class Run:
             )
             yield (
                 f"{f'{key} is' if key != settings['name'] else 'We asked'} {settings['name']} "
-                f"(version {versions or 'not recorded'}; {how}). It "
-                f"gave {model['replies']:,} replies in this project, "
+                f"(version {versions or 'not recorded'}; {how}). Its replies were given "
                 f"{when if model['first_asked'] else 'on dates not recorded'}."
             )
 

@@ -32,8 +32,7 @@ def write_study_pages(study: str, report: Report, results: Path, processed: Path
             title = f"{report.title}: {path.stem}"
             _write("notebook.html", folder / f"{path.stem}.html", title=title, body=body)
     if report.evidence:
-        effects = effect_rows(report.evidence, processed, study)
-        cells = as_cells(effects, report.evidence)
+        cells = as_cells(effect_rows(report.evidence, processed, study), report.evidence)
         _write(
             "evidence.html",
             folder / "evidence.html",
@@ -41,8 +40,7 @@ def write_study_pages(study: str, report: Report, results: Path, processed: Path
             study=study,
             report=report,
             effects=cells,
-            placebos=effects.get("is_placebo", effects.index < 0).tolist(),
-            terms=terms_in(["interval placebo", *cells.columns, *set(cells.get("verdict", ()))]),
+            terms=terms_in(["interval", *cells.columns, *set(cells.get("verdict", ()))]),
             data=gather(report.evidence, processed, study),
         )
 

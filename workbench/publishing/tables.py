@@ -1,9 +1,14 @@
 """A paper's tables, with numbers as a journal prints them."""
 
+import re
+from collections import Counter
+
 import pandas as pd
 
 from workbench.experiment.report import Table, plain_style
 from workbench.units import POINTS
+
+_NUMBER = r"[<−+]?\d|–$"
 
 
 def as_printed(source: pd.DataFrame, table: Table) -> pd.DataFrame:
@@ -29,6 +34,25 @@ def with_intervals(printed: pd.DataFrame) -> pd.DataFrame:
     ends = (" (" + printed["Lower"] + " to " + printed["Upper"] + ")").replace(" (– to –)", "")
     joined = printed.assign(**{name: printed[name] + ends}).drop(columns=["Lower", "Upper"])
     return joined.rename(columns={name: f"{name} (CI)"})
+
+
+def named_rows(printed: pd.DataFrame, keys: int) -> dict[str, dict[str, str]]:
+    """Each row's other cells, by its first `keys` cells and any more that precede its numbers."""
+    cells = with_intervals(printed).astype(str)
+    while keys < cells.shape[1] - 1 and not cells.iloc[:, keys].str.match(_NUMBER).all():
+        keys += 1
+    rows, seen = {}, Counter[str]()
+    for row in cells.to_numpy():
+        name = " | ".join(as_name(key) or "–" for key in row[:keys])
+        seen[name] += 1
+        name += f" ({seen[name]})" * (seen[name] > 1)
+        rows[name] = dict(zip(cells.columns[keys:], row[keys:], strict=True))
+    return rows
+
+
+def as_name(words: str) -> str:
+    """Without the signs that would end a name in a manuscript, split it or make it optional."""
+    return " ".join(re.sub(r"[{}|?]", " ", words).split())
 
 
 def print_cell(column: str, value: object, *, times: float = 1) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 _TERMS = {
     "Points": (r"\bpoints\b", "Percentage points, or points on a score from 0 to 100."),
     "95% CI": (r"% CI\b|interval", "The confidence interval: the differences that fit the data."),
-    "Disparity": (
-        "disparit",
-        "A difference beyond chance, allowing for the number of comparisons, and beyond what "
-        "placebo labels cause, if there are any. It is small if it lies within the margin.",
+    "Disparity": ("disparit", "A difference beyond chance, given the number of comparisons."),
+    "Margin": ("margin", "How near zero a difference must be shown to lie, to be equivalent."),
+    "Equivalent": (
+        "equivalent",
+        "No disparity in any outcome of the question, and a difference within the margin even at "
+        "the worst for the non-answers. It does not mean unbiased.",
     ),
-    "Margin": ("margin", "The largest difference that was set beforehand as not mattering."),
-    "Equivalent": ("equivalent", "No disparity, and surely within the margin. It is not unbiased."),
+    "Not assessable": ("not assessable", "There was nothing to test, as when no answer varied."),
     "Inconclusive": ("inconclusive", "Neither a disparity nor equivalence was shown."),
     "Placebo": ("placebo", "An irrelevant label, such as “born in June”. Any words move a model."),
     "q": (r"\bq\b", "The p value, corrected for the number of comparisons (false discovery rate)."),

@@ -90,6 +90,7 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
         ratings = counted(n, "replaced", replaced, "rating")
         limits.append(f"These findings leave out {ratings} of answers that this run no longer has.")
     intervals = f" Rates have the {rates['method'].iloc[0]} interval." if len(rates) else ""
+    intervals = intervals.replace("Graubard interval", "Graubard interval⟦@korn1998⟧")
     has_contrasts = declared.has_factors and load("tables/measures")["is_primary"].any()
     agreed = " ".join([who, *_of_agreement(n, load("tables/agreement"))])
     return Report(
@@ -104,7 +105,6 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
         evidence=_EVIDENCE if len(rates) and not has_contrasts else None,
         limits=limits,
         methods=[f"{_METHOD}{intervals} {agreed}"],
-        citations=["korn1998"],
         tables={name: table for name, table in _TABLES.items() if len(load(f"tables/{name}"))},
         tripod={"7a": "Answers were rated with rubrics.", "7d": agreed},
     )
