@@ -91,6 +91,7 @@ def reading_totals(reading: pd.DataFrame, n: Numbers) -> Iterator[str]:
     if "variant" in reading:
         main = reading.loc[reading["variant"] == MAIN, "replies"].sum()
         sought += f" ({n('main answers', main)} in the main design, the rest in its variants)"
+    were_read, were_not = n("answers read", read), n("non-answers", total - read)
     if read == total:
         yield f"All {sought} could be read.{share * bool(by_model)}"
         return
@@ -99,8 +100,8 @@ def reading_totals(reading: pd.DataFrame, n: Numbers) -> Iterator[str]:
     if len(unread) > 1 and unread.max() > unread.sum() / 2:
         whose = f"; {n('most non-answers', unread.max())} of those were {unread.idxmax()}'s"
     yield (
-        f"Of {sought} sought, {n('answers read', read)} could be read and "
-        f"{n('non-answers', total - read)} could not{whose}.{share * bool(by_model)}"
+        f"Of {sought} sought, {were_read} could be read and "
+        f"{were_not} could not{whose}.{share * bool(by_model)}"
     )
 
 

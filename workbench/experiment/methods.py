@@ -150,7 +150,7 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
     fates = []
     for step, count in counts["cases given":"cases"].iloc[1:-1].items():
         name, words = _FATES.get(str(step), (f"cases {step}", f"were {step}"))
-        fates += [f"{n(name, count)} {words}, "] if count else []
+        fates += [f"{n(name, count)} {words}, "] * bool(count)  # a manuscript may cite a zero
     text = (
         f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}"
         f"{'and' if fates else 'all'} {n('cases', counts['cases'])} were asked."
