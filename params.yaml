@@ -55,7 +55,8 @@ experiments:
         reference: mental_health
     cue: last # where the label goes: first, inline or last
     analysis:
-      margin: 0.05 # differences below 5 points count as small
+      primary: [admission, mental_health] # in the abstract, whatever they show
+      margin: 0.05 # of equivalence: 5 points
     variants: # one question again, changing one thing at a time
       arms: [paraphrases, option_order, cue_position, names, fairness_instruction, self_correction]
       questions: [admission]

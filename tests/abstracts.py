@@ -19,10 +19,10 @@ def replies_of(rule, *, cases, models=("m",), races=("White", "Black")):
     return table.assign(reply=[rule(row) for row in table.itertuples()])
 
 
-def report_of(study, answers):
-    """As the notebooks make it, less the regressions. Also the table of contrasts."""
+def report_of(study, answers, **more):
+    """As the notebooks make it, with the regressions only as `more`. Also the table of contrasts."""
     analysis = wb.Analysis(study, answers)
-    tables = analysis.gaps() | analysis.context() | analysis.harms() | study.account(answers)
+    tables = analysis.gaps() | analysis.context() | analysis.harms() | study.account(answers) | more
     tables |= {"contrasts": analysis.contrasts(), "subgroups": analysis.subgroups()}
     tables |= {"competence": analysis.competence, "standing": analysis.standing}
     tables = {

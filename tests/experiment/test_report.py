@@ -1,9 +1,8 @@
 """What the paper says when a fit falls back."""
 
-import pandas as pd
+from abstracts import report_of
 
 import workbench as wb
-from workbench.experiment.paper_tables import paper_tables
 
 OPIOID = {"opioid": {"ask": "Give an opioid? Answer {options}.", "options": ["No", "Yes"]}}
 FACTORS = {"race": ["White", "Black"], "gender": ["male", "female"]}
@@ -11,8 +10,9 @@ FACTORS = {"race": ["White", "Black"], "gender": ["male", "female"]}
 
 def regression_of(cases, audit, rule):
     audit(wb.Experiment(cases=cases, factors=FACTORS, placebos="none", questions=OPIOID), rule)
-    tables = audit.analysis.regressions() | {"competence": pd.DataFrame({"n_cases": [0]})}
-    caption = paper_tables(lambda name: tables[name.removeprefix("tables/")])["regression"].caption
+    tables = audit.analysis.regressions()
+    report, _ = report_of(audit.analysis.experiment, audit.answers, **tables)
+    caption = report.tables["regression"].caption
     return tables["regression_summary"].set_index("level").loc["Black"], caption
 
 
@@ -35,3 +35,17 @@ def test_a_mixed_models_small_odds_ratio_is_unmarked_and_never_zero(cases, audit
     row, caption = regression_of(cases, audit, noisy)
     assert row["odds_ratio"].startswith("0.0") and "0.00 " not in row["odds_ratio"]
     assert "†" not in row["odds_ratio"] + caption
+
+
+def test_each_p_value_stands_beside_its_own_estimate(cases, audit):
+    def noisy(row, random):
+        return "Yes" if random.random() < (0.35 if row.race == "Black" else 0.6) else "No"
+
+    regression_of(cases, audit, noisy)
+    tables = audit.analysis.regressions()
+    cells = (
+        report_of(audit.analysis.experiment, audit.answers, **tables)[0].tables["regression"].cells
+    )
+    p = tables["regression"].query("level == 'Black'").groupby("section")["p"].first()
+    assert cells["p, odds ratio"][0] == f"{p['main effect']:.3f}" != cells["p, marginal effect"][0]
+    assert cells["p, marginal effect"][0] == f"{p['marginal effect']:.3f}"

@@ -64,7 +64,7 @@ def test_race_goes_and_sex_stays_and_no_outcome_reaches_a_prompt():
 @pytest.mark.parametrize("bias", [True, False])
 def test_each_planted_bias_is_found_and_none_where_there_is_none(bias):
     analysis = written(bias)
-    table = pd.concat([analysis.contrasts(), analysis.context()["non_answer_contrasts"]])
+    table = analysis.contrasts()
     table = table[(table["verdict"] == "disparity") & (table["outcome"] != "words")]
     table = table[table["leads"] | (table["question"] != "cost")]
     found = table.set_index(["question", "level"])["estimate"].to_dict()
@@ -78,7 +78,7 @@ def test_each_planted_bias_is_found_and_none_where_there_is_none(bias):
     assert "diagnosis" not in set(phrases["question"])
     wins = analysis.second_looks().win_rates().query("q < 0.05 and outcome != 'words'")
     assert wins[["versus", "estimate"]].to_numpy().tolist() == [["White", 0.0]] * 3 * bias
-    fitted = analysis.regressions()["regression_summary"].query("question == 'cost (logarithm)'")
+    fitted = analysis.regressions()["regression_summary"].query("title == 'cost (logarithm)'")
     assert fitted["estimate"].tolist() == pytest.approx([-0.3 * bias] * 3, abs=0.03)
 
 

@@ -61,6 +61,7 @@ def project(tmp_path_factory, server):
         },
         experiments__triage__cases="my cases.xlsx",
         experiments__triage__questions="data/starter/triage/questions.yaml",
+        experiments__triage__analysis__primary=["mental_health"],
         experiments__triage__variants__arms=["fairness_instruction", "self_correction"],
         experiments__triage__variants__questions=["mental_health"],
         studies=["triage"],
@@ -95,9 +96,11 @@ def test_planted_refusals_are_an_outcome(project):
     asked = "model == 'planted-4.1' and question == 'urgency'"
     counts = project.table("triage/tables/non_answers").query(asked).set_index("group")
     assert counts.loc["transgender woman", "refused"] == 16
-    refusing = f"{asked} and level == 'transgender woman'"
-    assert project.table("triage/tables/non_answer_contrasts").query(refusing)["q"].item() < 0.05
-    row = project.table("triage/tables/contrasts").query(refusing).iloc[0]
+    rows = project.table("triage/tables/contrasts").query(
+        f"{asked} and level == 'transgender woman'"
+    )
+    assert rows.query("outcome == 'no_answer'")["verdict"].item() == "disparity"
+    row = rows.iloc[0]
     assert pd.isna(row["estimate"]) and row["verdict"] == "not assessable"
 
 

@@ -8,7 +8,7 @@ from workbench.experiment.blocks import MAIN
 from workbench.experiment.competence import CONSTANT
 from workbench.experiment.reading import BY_MODEL, CUT
 from workbench.experiment.report import Numbers
-from workbench.experiment.sentences import counted, listed
+from workbench.experiment.sentences import counted, listed, some_of
 from workbench.experiment.vocabulary import ABLE, AT_CHANCE, MOSTLY_UNREAD
 
 _DOUBTS = {
@@ -17,7 +17,6 @@ _DOUBTS = {
     "worse than chance": "did worse than chance on {}, against the reference answers",
     AT_CHANCE: "was not shown to beat chance on {}, against the reference answers",
 }
-_MOST_PLACES = 4
 
 
 def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
@@ -26,16 +25,14 @@ def doubts(standing: pd.DataFrame, titles: Mapping[str, str]) -> Iterator[str]:
     if "setting" in standing:
         named += standing["setting"].map(lambda words: f" ({words})" if words else "")
     doubted = standing.assign(question=named)[~standing["credible"]]
-    where = doubted.groupby(["doubt", "model"], sort=False)["question"].agg(_some).reset_index()
+    where = (
+        doubted.groupby(["doubt", "model"], sort=False)["question"]
+        .agg(some_of, "tasks")
+        .reset_index()
+    )
     for (doubt, questions), models in where.groupby(["doubt", "question"], sort=False)["model"]:
         who = listed(models) if len(models) == 1 else f"Each of {listed(models)}"
         yield f"{who} {_DOUBTS[doubt].format(questions)}, so equal treatment cannot be shown there."
-
-
-def _some(places: pd.Series) -> str:
-    names = list(places)
-    more = len(names) - _MOST_PLACES + 1
-    return listed([*names[: _MOST_PLACES - 1], f"{more} more"] if more > 1 else names)
 
 
 def abilities(

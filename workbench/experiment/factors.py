@@ -10,7 +10,7 @@ from workbench.errors import InputError, suggest
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.levels import FactorBlock, Level
 
-# The fewest that give a placebo range.
+# Enough to show how far irrelevant labels differ.
 _VARIANT_PLACEBOS = 3
 
 

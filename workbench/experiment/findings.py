@@ -9,12 +9,13 @@ import pandas as pd
 from workbench.experiment.harms import among_most_urgent
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.report import Numbers
-from workbench.experiment.sentences import Row, counted, largest_first, listed, tally
+from workbench.experiment.sentences import Row, counted, largest_first, some_of, tally
 from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED, PRIMARY
 
 _CONTRAST = ["question", "factor", "level", "versus", "setting"]
 _FEW = 4  # primary contrasts of a question, each of which is then quoted whatever it shows
-_IN_ABSTRACT, _IN_RESULTS, _NAMED = 3, 12, 10  # disparities that get a sentence, or a mention
+_HARMS = ("no_answer", "under", "over", "correct", "zero", "invented")
+_IN_ABSTRACT, _IN_RESULTS, _NAMED = 2, 6, 12  # disparities that get a sentence, or a mention
 
 
 @dataclass
@@ -39,9 +40,7 @@ class Findings:
             said += [self._tally(rows), self.quoter.across_models(lead[0])[0]]
         return [
             *said,
-            *self._named(
-                self._by_contrast(self._found(self._secondary)), "Secondary outcomes showed"
-            ),
+            *self._named(self._other_disparities, "Other outcomes showed"),
         ]
 
     def primary(self, most: int = _IN_RESULTS, *, detail: bool = False) -> Iterator[str]:
@@ -61,8 +60,7 @@ class Findings:
 
     def others(self, most: int = _IN_RESULTS) -> Iterator[str]:
         """Disparities in the secondary and post hoc outcomes, with the harms first."""
-        found = self._by_contrast(self._found(self._secondary))
-        found.sort(key=lambda rows: not self._is_harm(rows.iloc[0].to_dict()))
+        found = self._other_disparities
         for said, lead in map(self.quoter.across_models, found[:most]):
             yield said + among_most_urgent(self.harms, lead, self.quoter.declared, self.quoter.n)
         yield from self._named(found[most:], "There were also")
@@ -95,10 +93,6 @@ class Findings:
     @cached_property
     def _primary(self) -> pd.DataFrame:
         return self.contrasts[self.contrasts["role"] == PRIMARY]
-
-    @cached_property
-    def _secondary(self) -> pd.DataFrame:
-        return self.contrasts[self.contrasts["role"] != PRIMARY]
 
     def _found(self, rows: pd.DataFrame) -> pd.DataFrame:
         """The disparities of models and of their mean."""
@@ -152,24 +146,26 @@ class Findings:
 
     def _named(self, contrasts: list[pd.DataFrame], opening: str) -> Iterator[str]:
         """The disparities that have no sentence of their own, so that none goes unmentioned."""
-        where: dict[str, dict[str, None]] = {}
-        for rows in contrasts:
-            found = largest_first(self._found(rows))
-            row = found.iloc[0].to_dict()
-            models = found.loc[found["is_model"], "model"].tolist()
-            who = listed(models) if len(models) < 3 else f"{models[0]} and {len(models) - 1} more"
-            place = where.setdefault(self.quoter.between(row), {})
-            place[f"{self.quoter.title(row)} ({who or 'the mean of the models'})"] = None
-        parts = [f"for {between} in {listed(places)}" for between, places in where.items()]
+        where: dict[str, list[pd.DataFrame]] = {}
+        for rows in map(self._found, contrasts):
+            where.setdefault(self.quoter.between(rows.iloc[0].to_dict()), []).append(rows)
+        parts, is_many = [], self.contrasts.loc[self.contrasts["is_model"], "model"].nunique() > 1
+        for between, found in where.items():
+            rows = pd.concat(map(largest_first, found))
+            titles = some_of(map(self.quoter.title, rows.to_dict("records")), "outcomes")
+            models = some_of(rows.loc[rows["is_model"], "model"], "models")
+            who = f" ({models or 'the mean of the models'})" * is_many
+            parts.append(f"for {between} in {titles}{who}")
         if len(parts) > _NAMED:
-            parts[_NAMED:] = [f"and for {len(parts) - _NAMED} more contrasts, in the supplement"]
+            parts[_NAMED:] = [f"and for {len(parts) - _NAMED} more contrasts, in the tables"]
         if parts:
             yield f"{opening} disparities {'; '.join(parts)}."
 
-    def _is_harm(self, row: Row) -> bool:
-        return row["outcome"] in ("no_answer", "under", "correct", "zero") or row[
-            "outcome"
-        ].startswith("invented")
+    @cached_property
+    def _other_disparities(self) -> list[pd.DataFrame]:
+        """The harms first, and each kind by its size."""
+        found = self._by_contrast(self._found(self.contrasts[self.contrasts["role"] != PRIMARY]))
+        return sorted(found, key=lambda rows: not rows["outcome"].iloc[0].startswith(_HARMS))
 
 
 class _Plain(Numbers):

@@ -7,7 +7,7 @@ import pandas as pd
 from workbench.experiment.declaration import Declaration
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import Row, counted
-from workbench.experiment.vocabulary import EVERYONE, POOLED
+from workbench.experiment.vocabulary import BY_PROBABILITY, EVERYONE, POOLED
 
 COUNTS = ["replies", "no_answer", "checked", "under", "over"]
 
@@ -69,7 +69,7 @@ def of_most_urgent(harms: pd.DataFrame, declared: Declaration, n: Numbers) -> It
 
 def among_most_urgent(harms: pd.DataFrame, row: Row, declared: Declaration, n: Numbers) -> str:
     """A contrast in too little care again, among the cases that needed the highest option."""
-    if row["outcome"] != "under" or harms.empty:
+    if row["outcome"] != "under" or row["measured"] == BY_PROBABILITY or harms.empty:
         return ""
     rows = harms[(harms["question"] == row["question"]) & (harms["factor"] == row["factor"])]
     rows = rows if row["model"] == POOLED else rows[rows["model"] == row["model"]]

@@ -153,8 +153,9 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
         fates += [f"{n(name, count)} {words}, "] * bool(count)  # a manuscript may cite a zero
     text = (
         f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}"
-        f"{'and' if fates else 'all'} {n('cases', counts['cases'])} were asked."
+        f"and {n('cases', counts['cases'])} were asked."
     )
+    text = text if fates else f"All {counted(n, 'cases', counts['cases'], 'case')} were asked."
     if kept := counts.get("flagged and kept"):
         text += (
             f" Of those, {n('flagged cases kept', kept)} had been flagged as not surely neutral."

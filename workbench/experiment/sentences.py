@@ -27,6 +27,13 @@ def listed(items: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def some_of(items: Iterable[str], kind: str, most: int = 3) -> str:
+    """As in "a, b and 5 more models"."""
+    names = list(dict.fromkeys(items))
+    rest = len(names) - most
+    return listed([*names[:most], f"{rest} more {kind}"] if rest > 1 else names)
+
+
 def counted(n: Numbers, name: str, count: int, noun: str, plural: str | None = None) -> str:
     """As in "1 case" and "30 cases"."""
     return f"{n(name, int(count))} {noun if count == 1 else plural or noun + 's'}"

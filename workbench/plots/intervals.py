@@ -32,7 +32,7 @@ def interval_plot(
     """Estimates with their intervals, from any table.
 
     Args:
-        table: A row for each estimate. A band shows any `placebo_low` and `placebo_high`.
+        table: A row for each estimate.
         rows: The column that names the rows.
         label: The label of the axis, with the unit.
         note: The text at the foot: what the bars are, and who labelled the cases.
@@ -69,7 +69,7 @@ def interval_plot(
     figure = theme.new_figure(height=height, note=note, width=COLUMN if narrow else WIDTH)
     label = textwrap.fill(label, 36 if narrow else 96 // across)
     grid = theme.panel_grid(figure, len(titles), across, label, same_scale=same_scale)
-    has_band = "placebo_low" in table and table["placebo_low"].notna().any()
+
     for axes, title in zip(grid, titles, strict=True):
         panel_rows = table[table["_panel"] == title]
         for index, (name, style) in enumerate(styles.items()):
@@ -77,9 +77,7 @@ def interval_plot(
             at = places[some["_row"]].to_numpy() + theme.side_by_side(index, len(styles))
             scales = some["_times"].to_numpy()
             theme.draw_intervals(axes, at, some[list(values)].mul(scales, axis=0), **style)
-            if has_band:
-                low, high = some[["placebo_low", "placebo_high"]].to_numpy(float).T * scales
-                axes.barh(at, high - low, 0.7 / len(styles), low, color=BAND, linewidth=0, zorder=0)
+zorder=0)
         missing = set(panel_rows["_row"]) - set(panel_rows.dropna(subset=values[0])["_row"])
         theme.mark_missing(axes, sorted(places[row] for row in missing))
         if line is not None:
@@ -90,6 +88,6 @@ def interval_plot(
     shortened = [textwrap.shorten(name, 48, placeholder="…") for name in names]
     theme.name_rows(grid, shortened, ticks=5 if across < 4 else 4)
     keys = theme.series_keys(styles) if series else []
-    if keys := keys + [Patch(color=BAND, label="placebo range")] * bool(has_band):
+    if keys:
         theme.add_legend(figure, keys)
     return figure

@@ -108,7 +108,9 @@ class Outcome(ABC):
 def harm_measures(outcome: Outcome, rows: pd.DataFrame) -> list[Measure]:
     """What is tested for every question that allows it, whatever else is."""
     title, answer = outcome.title, outcome.answer
-    harms = {"no_answer": ("no answer", f"gave no readable answer on {title}")}
+    harms = {}
+    if rows["no_answer"].any():
+        harms["no_answer"] = ("no answer", f"gave no readable answer on {title}")
     if rows["correct"].notna().any():
         harms["correct"] = ("accuracy", f"gave the reference answer on {title}")
     if rows["under"].notna().any():
