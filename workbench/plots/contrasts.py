@@ -1,4 +1,4 @@
-"""Contrasts with their intervals, verdicts, margin and gap between placebos, all panels on one scale."""
+"""Contrasts with their intervals, verdicts and margin, all panels on one scale."""
 
 import textwrap
 from typing import Any

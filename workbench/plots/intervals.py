@@ -6,10 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
 
 from workbench.plots import theme
-from workbench.plots.theme import BAND, COLUMN, GUIDE, WIDTH
+from workbench.plots.theme import COLUMN, GUIDE, WIDTH
 from workbench.units import times_of
 
 _ACROSS = 4
@@ -77,7 +76,6 @@ def interval_plot(
             at = places[some["_row"]].to_numpy() + theme.side_by_side(index, len(styles))
             scales = some["_times"].to_numpy()
             theme.draw_intervals(axes, at, some[list(values)].mul(scales, axis=0), **style)
-zorder=0)
         missing = set(panel_rows["_row"]) - set(panel_rows.dropna(subset=values[0])["_row"])
         theme.mark_missing(axes, sorted(places[row] for row in missing))
         if line is not None:
