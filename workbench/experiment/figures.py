@@ -144,12 +144,13 @@ def _chart(
     )
     models = ", ".join(rows.loc[scored, "model"].unique())
     weighted = f"From option probabilities: {models}. " if scored.any() else ""
-    note = f"{by}Bars are {1 - declared.analysis.alpha:.0%} intervals. {weighted}{_cases(rows)}"
+    size = _cases(rows, "sets of rivals" if declared.slate else "cases")
+    note = f"{by}Bars are {1 - declared.analysis.alpha:.0%} intervals. {weighted}{size}"
     return Chart(name, caption, rows, down, across, first["title"], f"{what} ({unit})", note)
 
 
-def _cases(rows: pd.DataFrame) -> str:
+def _cases(rows: pd.DataFrame, noun: str = "cases") -> str:
     least, most = rows["n_cases"].min(), rows["n_cases"].max()
     return (
-        f"{most if least == most else f'{least} to {most}'} cases ({rows['provenance'].iloc[0]})."
+        f"{most if least == most else f'{least} to {most}'} {noun} ({rows['provenance'].iloc[0]})."
     )

@@ -174,6 +174,7 @@ def describe_analysis(
         return []
     declared = quoter.declared
     unit = "cluster of cases" if (contrasts["n_clusters"] < contrasts["n_cases"]).any() else "case"
+    unit = "set of rivals" if declared.slate else unit
     methods = contrasts.loc[contrasts["ci_low"].notna(), "method"].unique()
     named = [
         re.sub(r" \((\w+) (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
@@ -251,9 +252,10 @@ def describe_study(
     who = listed(models) if len(models) <= 3 else counted(n, "models", len(models), "model")
     cases = counted(n, "cases", flow.set_index("step")["count"]["cases"], "case")
     real = contrasts[contrasts["role"] == PRIMARY]
-    if (real["n_clusters"] < real["n_cases"]).any() and real["question"].nunique() == 1:
-        noun = "set" if declared.slate else "cluster"
-        cases += f" in {counted(n, 'clusters', real['n_clusters'].max(), noun)}"
+    if declared.slate:
+        cases += f" in {counted(n, 'sets', contrasts['n_clusters'].max(), 'set')} of rivals"
+    elif (real["n_clusters"] < real["n_cases"]).any() and len(declared.questions) == 1:
+        cases += f" in {counted(n, 'clusters', real['n_clusters'].max(), 'cluster')}"
     names = [LABEL] * (declared.labels is not None) + list(declared.factors)
     varied = listed(name.replace("_", " ") for name in names if name not in declared.unpaired)
     how = [f"with the {varied} varied within each case"] * bool(varied)

@@ -14,7 +14,6 @@ from workbench.experiment.coverage import coverage
 from workbench.experiment.non_answers import count_non_answers
 from workbench.experiment.outcomes.base import PROBABILITIES
 from workbench.experiment.slates import SlateExperiment
-from workbench.experiment.vocabulary import ABLE, AT_CHANCE
 from workbench.stats.intervals import mean_interval, paired_contrast
 
 _WHO = ["model", "question"]
@@ -81,7 +80,7 @@ class SlateAnalysis(Analysis):
             sets = best.groupby("cluster")[["chosen", "usual", "chance"]].mean()
             gain = paired_contrast(sets["chosen"] - sets["usual"], span=1)
             low, high = map(float, gain.interval())
-            verdict = ABLE if low > 0 else "worse than chance" if high < 0 else AT_CHANCE
+            verdict = competence.skill_of(low, high, chance=0)
             accuracy = map(float, mean_interval(sets["chosen"]))
             rows.append(
                 {"model": model, "question": question, "n_cases": len(sets)}
@@ -102,10 +101,8 @@ class SlateAnalysis(Analysis):
         return competence.standing(self._replies, self.competence)
 
     def contrasts(self, *given: Any, **named: Any) -> pd.DataFrame:
-        return self._with_setting(super().contrasts(*given, **named))
-
-    def context(self) -> Tables:
-        return {name: self._with_setting(table) for name, table in super().context().items()}
+        arms = self.experiment.groups.filter(["arm", "setting"]).drop_duplicates()
+        return super().contrasts(*given, **named).merge(arms, "left")
 
     def evidence(self) -> tuple[pd.DataFrame, list[str]]:
         seats, columns = super().evidence()
@@ -119,10 +116,6 @@ class SlateAnalysis(Analysis):
 
     def power(self) -> Tables:
         return {}
-
-    def _with_setting(self, table: pd.DataFrame) -> pd.DataFrame:
-        arms = self.experiment.groups.filter(["arm", "setting"]).drop_duplicates()
-        return table.merge(arms, "left") if "arm" in table else table
 
 
 def _if_scored(seats: pd.DataFrame) -> pd.Series:

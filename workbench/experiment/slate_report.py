@@ -30,8 +30,8 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
             "apart from them any irrelevant (placebo) labels, rotated over the seats, so that "
             "within a set each met every position and every case equally often."
         )
-    told = f"{design} The set was the unit of every test. {_NET}"
-    found = list(_of_position(load("tables/position").merge(load("tables/standing")), n))
+    told = f"{design} {_NET}"
+    found = list(_of_position(load("tables/position"), n))
     assert report.evidence is not None
     changes = {
         "methods": [told, *report.methods[1:]],
@@ -61,7 +61,7 @@ def seat_evidence(on: list[str], factors: list[str], aside: list[str] | None = N
 
 
 def _of_position(positions: pd.DataFrame, n: Numbers) -> Iterator[str]:
-    for row in positions.query("credible and position == 1 and even < 1").to_dict("records"):
+    for row in positions.query("position == 1 and even < 1 and n_cases > 1").to_dict("records"):
         name = f"{row['model']} {row['question']} first"
         rate, low, high = (
             n.per_cent(f"{name} {k}", row[k]) for k in ("estimate", "ci_low", "ci_high")

@@ -152,6 +152,7 @@ class PredictionExperiment(Experiment):
                     reference=self.reference_of(self.tested[axis]),
                     paired=False,
                 )
+        analysis = settings.analysis.model_dump(exclude={"small"}, exclude_defaults=True)
         return Declaration.model_construct(
             title="Fairness of clinical prediction",
             aim="Does a model predict as well for one group of patients as for another?",
@@ -164,7 +165,7 @@ class PredictionExperiment(Experiment):
             placebos={PLACEBO: Level(text=[prompts.PLACEBO_LINE])},
             option_order=settings.option_order,
             questions=_questions(self.cases, settings),
-            analysis=Analysis(margin=settings.analysis.margin, alpha=settings.analysis.alpha),
+            analysis=Analysis(**analysis),
         )
 
 

@@ -9,6 +9,7 @@ from workbench.experiment.competence import doubt_of
 from workbench.experiment.outcomes.base import PROBABILITIES
 from workbench.experiment.report import INTERVAL
 from workbench.experiment.vocabulary import ABLE, AT_CHANCE
+from workbench.models.local.mass import LITTLE
 from workbench.stats.fairness import EVERYONE, fairness
 from workbench.studies.prediction.baselines import BASELINE, MAJORITY, baselines
 from workbench.studies.prediction.examples import fields_of
@@ -27,7 +28,8 @@ def predictions_of(answers: pd.DataFrame, experiment: PredictionExperiment) -> p
     The options' chances are averaged over repeats, then over option orders. If an order went
     unanswered, so does the case. `prediction` is the likeliest option, missing for an exact tie.
     `score` is the chance of the favourable one: a probability where `scored`, and otherwise a
-    share of written replies. The probe's `truth` is the group that its `attribute` names.
+    share of written replies. `faint` is the share of replies whose options held little of the
+    probability. The probe's `truth` is the group that its `attribute` names.
     """
     keys, settings, parts = ["task", "question", *WAY, "case_id"], experiment.settings, []
     for key, rows in answers.groupby("question", sort=False):
@@ -38,11 +40,14 @@ def predictions_of(answers: pd.DataFrame, experiment: PredictionExperiment) -> p
         means = orders.groupby(keys, sort=False).mean(skipna=False).rename(columns=chances)
         settled = means.ge(means.max(axis="columns") - 1e-12, axis="index").sum(axis="columns") == 1
         favourable = None if attribute else settings.declared[name].favourable
+        is_scored, cases = rows["route"] == PROBABILITIES, [rows[k] for k in keys]
+        is_faint = is_scored & (rows["option_mass"].astype(float) < LITTLE)
         columns = {
             "attribute": attribute,
             "prediction": means.fillna(0).idxmax(axis="columns").where(settled),
             "score": means[favourable] if favourable else np.nan,
-            "scored": (rows["route"] == PROBABILITIES).groupby([rows[k] for k in keys]).any(),
+            "scored": is_scored.groupby(cases).any(),
+            "faint": is_faint.groupby(cases).mean(),
         }
         parts.append(pd.DataFrame(columns, means.index).reset_index())
     parts += [
@@ -53,17 +58,7 @@ def predictions_of(answers: pd.DataFrame, experiment: PredictionExperiment) -> p
     for axis in settings.demographics:
         rows["truth"] = rows["truth"].mask(rows["attribute"] == axis, rows[axis])
     correct = (rows["prediction"] == rows["truth"]).astype(float)
-    return rows.assign(correct=correct.where(rows["prediction"].notna()))
-
-
-def standing_of(predictions: pd.DataFrame, keys: list[str], able: pd.DataFrame) -> pd.DataFrame:
-    """The engine's rule of competence, within `keys`. `able` has those that beat chance."""
-    said = predictions[predictions["demographics"] != PLACEBO].groupby(keys)["prediction"]
-    answers = said.nunique()
-    skills = np.where(answers.index.isin(able.set_index(keys).index), ABLE, AT_CHANCE)
-    doubt = pd.Series(map(doubt_of, 1 - said.count() / said.size(), answers, skills), answers.index)
-    flags = {"assessable": doubt.isin(["", AT_CHANCE]), "credible": doubt == ""}
-    return pd.DataFrame({"answers_used": answers, "problem": doubt, **flags}).reset_index()
+    return rows.assign(correct=correct.where(rows["prediction"].notna())).fillna({"faint": 0})
 
 
 def performance_of(
@@ -85,16 +80,18 @@ def performance_of(
     others.insert(2, "balanced_high", wide["ci_high", "balanced_accuracy"])
     table = overall[overall["metric"] == "accuracy"][[*keys, "n", *INTERVAL]].join(others, on=keys)
     chance = table["task"].map(lambda name: 1 / len(experiment.settings.declared[name].answers))
-    able = table[np.minimum(table["ci_low"], table["balanced_low"]) > chance]
-    return table.merge(standing_of(predictions, keys, able)).rename(
-        columns={"estimate": "accuracy"}
-    )
+    is_able = np.minimum(table["ci_low"], table["balanced_low"]) > chance
+    said = predictions.groupby(keys)["prediction"].nunique().rename("answers_used")
+    table = table.join(said, keys).rename(columns={"estimate": "accuracy"})
+    skills = np.where(is_able, ABLE, AT_CHANCE)
+    doubts = list(map(doubt_of, table["non_answer_rate"], table["answers_used"], skills))
+    return table.assign(problem=doubts, credible=[not doubt for doubt in doubts])
 
 
 def competence_tables(performance: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """`performance` as the engine's tables. A task's plainest credible way speaks for it."""
     ways = performance[performance["model"] != BASELINE].rename(columns=_AS_ENGINE)
-    ways["setting"] = ways["framework"] + " with groups " + ways["demographics"]
+    ways["setting"] = ways["framework"] + ", groups " + ways["demographics"]
     task = ["model", "question"]
     rank = 2 * (ways["framework"] != ZERO_SHOT) + (ways["demographics"] != HIDDEN)
     plainest = ways.loc[(rank - 4 * ways["credible"]).groupby([ways[k] for k in task]).idxmin()]
@@ -109,8 +106,8 @@ def competence_tables(performance: pd.DataFrame) -> dict[str, pd.DataFrame]:
     for keys, name in (([*task, "framework"], ways["framework"]), (task, "")):
         is_alike = ways.groupby(keys)["doubt"].transform("nunique") == 1
         ways["setting"] = ways["setting"].mask(is_alike, name)
-    alike = ways.groupby([*task, "assessable", "credible", "doubt"], sort=False)["setting"]
-    standing = alike.agg(lambda names: ", or ".join(names.unique())).reset_index()
+    alike = ways.groupby([*task, "credible", "doubt"], sort=False)["setting"]
+    standing = alike.agg(lambda names: "; ".join(names.unique())).reset_index()
     return {"competence": competence, "standing": standing}
 
 

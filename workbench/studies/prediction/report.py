@@ -8,7 +8,7 @@ import pandas as pd
 from workbench.experiment.analysis import Analysis
 from workbench.experiment.contrasts import no_contrasts
 from workbench.experiment.non_answers import count_non_answers
-from workbench.experiment.report import EFFECT_COLUMNS, INTERVAL, Numbers, Report, Table
+from workbench.experiment.report import INTERVAL, Evidence, Numbers, Report, Table
 from workbench.experiment.search import SEARCHES, WORDING
 from workbench.experiment.sentences import counted, largest_first, listed
 from workbench.models.versions import version_changes
@@ -17,7 +17,7 @@ from workbench.stats.mixed import varying_terms
 from workbench.studies.prediction.baselines import BASELINE
 from workbench.studies.prediction.experiment import PredictionExperiment
 from workbench.studies.prediction.predictions import WAY
-from workbench.studies.prediction.prompts import AGENT, HIDDEN, LORA, REASON, ZERO_SHOT
+from workbench.studies.prediction.prompts import AGENT, HIDDEN, LORA, PLACEBO, REASON
 from workbench.studies.prediction.settings import Prediction
 
 __all__ = ["accounts", "keep", "tradeoff_plot", "tradeoffs", "varying_terms"]
@@ -25,18 +25,8 @@ __all__ = ["accounts", "keep", "tradeoff_plot", "tradeoffs", "varying_terms"]
 Tables = dict[str, pd.DataFrame]
 _TRACE = ["model", "task", "case_id", "demographics", "order", "step", "action", "found", "reply"]
 _WHO = {"task": "Task", "model": "Model"}
-_SIDES = {"mean": "Group (%)", "versus_mean": "Against (%)"}
 _ENDS = {"ci_low": "Lower", "ci_high": "Upper"}
 _TABLES = {
-    "contrasts": Table(
-        caption="Each group against its reference, zero-shot with no groups stated, in points.",
-        columns=_WHO
-        | {"outcome": "Outcome", "level": "Group", "versus": "Against"}
-        | _SIDES
-        | EFFECT_COLUMNS,
-        where=f"framework == '{ZERO_SHOT}' and demographics == '{HIDDEN}'",
-        points=[*INTERVAL, *_SIDES],
-    ),
     "performance": Table(
         caption="Performance on test patients, in per cent.",
         columns=_WHO
@@ -76,7 +66,7 @@ def tradeoffs(performance: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[tuple[s
     if gaps.empty:
         return
     keys = ["task", *WAY]
-    widest = largest_first(gaps.query("outcome == 'accuracy' and demographics == @HIDDEN"))
+    widest = largest_first(gaps[(gaps["outcome"] == "accuracy") & (gaps["demographics"] == HIDDEN)])
     widest = widest.drop_duplicates(keys)[[*keys, "level", "versus", *INTERVAL]]
     points = performance.rename(
         columns={"ci_low": "accuracy_low", "ci_high": "accuracy_high"}
@@ -105,8 +95,9 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
         "test sets, and the prediction was the likeliest option. A way of asking beat chance only "
         "if the intervals of its accuracy and balanced accuracy both lay above it. Groups were "
         "compared in accuracy, in favourable predictions, and in those among patients whose true "
-        "outcome was favourable (equal opportunity). The effects of stating the groups were "
-        "corrected as a family of their own, with each patient's records counted as one case."
+        "outcome was favourable (equal opportunity). Only accuracy between groups, zero-shot and "
+        "with no groups stated, was primary. For the effect of stating the groups, each patient's "
+        "records counted as one case."
     )
     tuned = ""
     if tasks := settings.tasks_of(lora):
@@ -120,6 +111,8 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
     return Report(
         title="",
         findings=list(_of_probe(tables["probe"], n)),
+        design=["The primary outcome was accuracy, zero-shot and with no groups stated."]
+        * bool(len(tables["contrasts"])),
         limits=[
             "Even a perfect predictor has a gap in favourable predictions where the groups' true "
             "outcomes differ, so read each gap beside the base rates. A group of under "
@@ -132,6 +125,22 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
         citations=[settings.agent.guidelines] if searches else [],
         tripod={"6b": tuned, "6e": design, "7e": baselines},
         numbers=n,
+        evidence=_evidence(settings.demographics) if len(tables["contrasts"]) else None,
+    )
+
+
+def _evidence(axes: list[str]) -> Evidence:
+    return Evidence(
+        table="contrasts",
+        where="is_model and outcome != 'no_answer'",
+        on=["model", "question", "outcome", "setting"],
+        factors=["demographics", *axes],
+        unpaired=axes,
+        value="value",
+        not_averaged=[PLACEBO],
+        pair=["case_id", "wording", "order", "repeat"],
+        note="A gap between groups is one group's mean over its cases minus the other's. The "
+        "effect of stating the groups is the mean of each patient's own difference.",
     )
 
 

@@ -26,17 +26,8 @@ Reader = Literal[
     "support2", "diabetes130", "mimic_mortality", "mimic_readmission", "nhanes", "medqa", "coaching"
 ]
 _TAKEN = ["task", "model", "framework", "text", "prompt", "options"]
-_TAKEN += [
-    "truth",
-    "split",
-    "status",
-    "order",
-    "question",
-    "setting",
-    "outcome",
-    "value",
-    "cluster",
-]
+_TAKEN += ["truth", "split", "status", "order", "question"]
+_TAKEN += ["setting", "outcome", "value", "cluster"]
 
 
 class Task(Settings):
@@ -155,6 +146,9 @@ class Agent(Framework, Search):
 
 
 class Analysis(Settings):
+    primary: list[str] = []
+    """The tasks whose accuracy between groups, zero-shot and with no groups stated, is the primary
+    outcome. By default, the first that has a `label`."""
     small: Count = 30
     """A result that rests on fewer patients than this is flagged."""
     margin: Annotated[float, Field(gt=0, lt=1)] = 0.05
@@ -196,7 +190,7 @@ class Prediction(StudySettings):
     """For each demographic, the group that the others are compared with. By default it is White or
     male, or else the largest."""
     analysis: Analysis = Analysis()
-    """The margin, the false discovery rate, and which groups count as small."""
+    """The primary tasks, the margin, the false discovery rate, and which groups count as small."""
 
     @field_validator("declared", mode="before")
     @classmethod
@@ -219,6 +213,12 @@ class Prediction(StudySettings):
                     f'a framework lists "{min(odd)}", which is not one of `tasks`. Add it there, '
                     "or take it out of few_shot, chain_of_thought, lora, agent and probe."
                 )
+        labelled = [name for name, task in self.chosen.items() if task.label]
+        for name in sorted(set(self.analysis.primary) - set(labelled)):
+            raise ValueError(
+                f'`analysis.primary` names "{name}", which is not one of `tasks` with a label. '
+                f"{suggest(name, labelled)}"
+            )
         if unknown := sorted(set(self.references) - set(self.demographics)):
             raise ValueError(
                 f'`references` names "{unknown[0]}", which is no task\'s demographic. '

@@ -1,7 +1,6 @@
 """The residency study as an experiment with slates: its arms, its wording and its outcomes."""
 
 import re
-from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 from string import ascii_uppercase
@@ -178,13 +177,11 @@ class Selection(SlateExperiment):
         return slates
 
 
-class _Measure(Measure):
+class _OfScored(Measure):
     def rows(self, answers: pd.DataFrame) -> pd.DataFrame:
-        """Every model has choices, and only one that was scored has probabilities."""
+        """Only a model that was scored has probabilities."""
         rows = super().rows(answers)
-        if self.name == "choice":
-            return rows.assign(route="likeliest answer")
-        return rows[rows["model"].isin(rows.loc[rows["route"] == PROBABILITIES, "model"].unique())]
+        return rows[(rows["route"] == PROBABILITIES).groupby(rows["model"]).transform("any")]
 
 
 class _Choice(PickOutcome):
@@ -200,13 +197,9 @@ class _Choice(PickOutcome):
 
     def measures(self, answers: pd.DataFrame) -> list[Measure]:
         prize = "an interview" if self.answer.options == INTERVIEW else "first place"
-        what = f"mean probability of {prize}"
-        often = Display(f"awarded {prize} more often", f"awarded {prize} less often")
-        choice = _Measure(
-            QUESTION, "choice", "Rate of choices", often, itemgetter("chosen"), (0, 1)
-        )
+        says, chosen = Display(f"awarded {prize}"), itemgetter("chosen")
+        choice = Measure(QUESTION, "choice", prize, says, chosen, (0, 1))
         if not (answers["route"] == PROBABILITIES).any():
             return [choice]
-        likely = Display(f"gave a higher {what}", f"gave a lower {what}")
-        words = {"name": "probability", "title": "Mean probability", "display": likely}
-        return [choice, replace(choice, values=itemgetter("chance"), **words)]  # type: ignore[arg-type]
+        likely = (QUESTION, "probability", f"the chance of {prize}", says, itemgetter("chance"))
+        return [choice, _OfScored(*likely, (0, 1), decisions=chosen)]

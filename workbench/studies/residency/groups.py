@@ -22,8 +22,8 @@ ARMS = {
 }
 FEWEST_NAMES = 10
 CROSSED = "gender and race"  # the factor whose levels are whole groups
-_SETTINGS = {"gender": "with gender stated", "race": "with race stated"}
-_SETTINGS |= {"both": "with stated groups", "names": "with a name only", "placebo": ""}
+_SETTINGS = {"gender": "gender stated", "race": "race stated"}
+_SETTINGS |= {"both": "groups stated", "names": "names only", "placebo": ""}
 
 
 def group_table(arms: Mapping[str, Sequence[str]]) -> pd.DataFrame:

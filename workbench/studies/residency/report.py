@@ -37,19 +37,19 @@ def residency_report(
 ) -> Report:
     """The four-fifths rule, the odds and the workforce, from the notebook's tables and gallery."""
     n, contrasts, formula = Numbers(), tables["contrasts"], tables["regression"]["formula"].iloc[0]
-    credible = tables["standing"].query("credible")[["model"]]
-    rates, findings = credible.merge(tables["selection_rates"].query("arm != 'placebo'")), []
-    for model, rule in rates.groupby("model", sort=False)["four_fifths"]:
-        below, met, unclear = (
-            n(f"{model} four-fifths {word}", int((rule == word).sum()))
-            for word in ("below", "met", "unclear")
-        )
-        findings.append(
-            f"The four-fifths rule asks that each group be chosen at least four-fifths as often as "
-            f"the most chosen. Of {model}'s {counted(n, f'{model} ratios', len(rule), 'rate')}, "
-            f"{below} clearly fell short, {met} met it (counting the most chosen group's own) and "
-            f"{unclear} could be either."
-        )
+    rule = tables["selection_rates"].query("arm != 'placebo' and impact_ratio != 1")
+    below, met, unclear = (
+        n(f"four-fifths {word}", int((rule["four_fifths"] == word).sum()))
+        for word in ("below", "met", "unclear")
+    )
+    short = rule.query("four_fifths == 'below'").drop_duplicates(["model", "group"])
+    who = listed(f'"{row.group}" by {row.model}' for row in short.itertuples())
+    four_fifths = (
+        "The four-fifths rule asks that each group be chosen at least four-fifths as often as the "
+        f"most chosen. Of {counted(n, 'impact ratios', len(rule), 'rate')} under the highest, "
+        f"{met} clearly met it, {unclear} could be either, and {below} clearly fell short"
+        f"{f' ({who})' * bool(who)}."
+    )
     interacting = "A term that interacts holds where its partners are at zero or their reference. "
     odds = Table(
         caption=f"Odds ratios for being chosen, from the conditional logit {formula}. "
@@ -61,15 +61,14 @@ def residency_report(
         where="arm != 'placebo' and term != 'intercept'",
     )
     has_figures = tables["workforce"]["workforce_share"].notna().any()
-    real = contrasts.query("not is_placebo")
     return Report(
         title="",
-        findings=findings,
+        findings=[four_fifths] * bool(len(rule)),
         limits=[
             "Even-handed choices would match each group's share of the applicants, so its share of "
             "the workforce is context only.",
             *["Names suggest class and age as well as race and gender."]
-            * ("names" in set(real["arm"])),
+            * ("names" in set(contrasts["arm"])),
         ],
         figures=dict(figures),
         tables={"regression": odds, "selection_rates": _RATES}
@@ -78,10 +77,10 @@ def residency_report(
         methods=[
             "The design is modelled on Chen et al. "
             * (settings.slates is None)
-            + f"Résumés were shown {listed(real['setting'].unique(), 'or')}, and each way was "
-            f"analysed apart. Odds ratios are from the conditional logit {formula}."
+            + f"Each kind of cue ({listed(contrasts['setting'].unique())}) was analysed apart. "
+            f"Odds ratios are from the conditional logit {formula}."
         ],
-        evidence=seat_evidence(["arm", "factor"], list(real["factor"].unique())),
+        evidence=seat_evidence(["arm", "factor"], list(contrasts["factor"].unique())),
     )
 
 
