@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 
 import workbench as wb
 from workbench.stats import compare as module
-from workbench.stats.compare import COLUMNS, placebo_contrasts, with_verdicts
+from workbench.stats.compare import COLUMNS, with_verdicts
 from workbench.stats.interactions import interactions
 from workbench.stats.pooling import pool_models
 from workbench.stats.simulation import simulate
@@ -91,19 +91,76 @@ def test_single_decisions_get_tangos_interval(up, down, n):
     row = one_row(decisions(up, down, n))
     assert "Tango" in row["method"]
     assert (score(row.ci_low), score(row.ci_high)) == pytest.approx((1.96, -1.96), abs=1e-3)
-    assert (score(row.small_low), score(row.small_high)) == pytest.approx((1.645, -1.645), abs=1e-3)
+    assert (score(row.equivalence_low), score(row.equivalence_high)) == pytest.approx(
+        (1.645, -1.645), abs=1e-3
+    )
     expected = mcnemar([[1, up], [down, 1]], False, False).pvalue if up + down else 1
     assert (row.p, row.n_moved) == pytest.approx((expected, up + down))
 
 
-def test_one_flip_in_many_replies_gives_a_narrow_interval_and_says_that_few_cases_moved():
+@pytest.mark.parametrize("slips", [1, 9])
+def test_slips_in_many_replies_do_not_pass_for_cases_that_moved(slips):
     rows = pd.concat([decisions(0, 0, 14)] * 80, ignore_index=True)
-    rows.loc[14, "y"] = 1
+    rows.loc[14 : 13 + slips, "y"] = 1 - rows["y"]
     row = one_row(rows)
-    assert -0.002 < row.ci_low < row.ci_high < 0.003
-    assert row.n_moved == 1 and "Few cases moved" in row.note
-    # Fourteen cases cannot rule out that one case in ten flips on every reply.
-    assert row.cautious_high > 0.1 and row.verdict == "inconclusive"
+    assert row.n_moved == slips and "widened" in row["method"]
+    # Fourteen cases cannot rule out that one case in five flips on every reply.
+    assert row.ci_low < -0.2 and row.ci_high > 0.2 and row.verdict == "inconclusive"
+
+
+def test_counts_and_the_ratio_describe_the_cells_that_were_asked():
+    rows = pd.concat([decisions(6, 0, 30)] * 2).query("race == 'White' or case < 20")
+    rows.loc[(rows["race"] == "Black") & (rows["case"] == 19), "y"] = np.nan
+    row = one_row(rows)
+    assert row[["count", "total", "versus_count", "versus_total"]].tolist() == [24, 38, 14, 40]
+    assert row.ratio == pytest.approx(12 / 6)
+    assert (row.worst_low, row.worst_high) == pytest.approx((5 / 20, 6 / 20))
+    assert one_row(crossed())[["count", "ratio"]].isna().all()
+
+
+def test_refusals_cannot_pass_for_equal_treatment():
+    rows = decisions(0, 0, 1000)
+    assert one_row(rows).verdict == "equivalent"
+    refused = (rows["race"] == "Black") & (rows["y"] == 1) & (rows["case"] < 800)
+    row = one_row(rows.assign(y=rows["y"].mask(refused)))
+    assert (row.estimate, row.worst_low, row.verdict) == (0, -0.4, "inconclusive")
+    assert "non-answers could hide" in row.note
+    doses = rows.assign(y=5 + 10 * rows["y"].mask(refused))  # no range but that of the replies
+    assert one_row(doses)[["worst_low", "worst_high"]].tolist() == pytest.approx([-4, 0])
+
+
+def test_incompetence_and_a_harm_beside_bar_equivalence_and_hide_no_disparity():
+    same, apart = (one_row(decisions(up, 0, 400)).to_frame().T for up in (0, 60))
+    table = pd.concat([same, apart] * 2 + [same] * 2).assign(
+        question=[1, 1, 2, 3, 4, 5], competent=[True, True, False, False, True, None]
+    )
+    found = with_verdicts(table, family=(), together="question")["verdict"].tolist()
+    assert found == [*["inconclusive", "disparity"] * 2, "equivalent", "equivalent"]
+
+
+def test_a_single_case_has_its_replies_as_the_unit():
+    rows = crossed(cases=1, noise=1, repeat=range(12)).query("gender == 'man'")
+    row = one_row(rows)
+    test = stats.ttest_ind(
+        *(rows["y"][rows["race"] == x] for x in ("Black", "White")), equal_var=False
+    )
+    assert (row.p, row.ci_low, row.ci_high) == pytest.approx(
+        (test.pvalue, *test.confidence_interval())
+    )
+    assert "single case" in row["method"] and "one case only" in row.note
+    row = one_row(rows.assign(y=1.0 * (rows["race"] == "Black")))
+    assert (row.verdict, row.n_cases, row["count"], row.total) == ("disparity", 1, 12, 12)
+
+
+def test_names_that_are_dealt_in_turn_give_the_t_test_of_their_means():
+    rows = crossed(cases=60).query("gender == 'man'")
+    rows["name"] = rows["race"] + (rows["case"] % 6).astype(str)
+    rows["y"] += np.random.default_rng(1).normal(size=12)[pd.factorize(rows["name"])[0]]
+    means = rows.pivot_table("y", rows["case"] % 6, "race")
+    row, test = one_row(rows, names="name"), stats.ttest_rel(means["Black"], means["White"])
+    assert (row.p, row.df) == pytest.approx((test.pvalue, 5)) and "by name" in row["method"]
+    assert row.se > 3 * one_row(rows).se
+    pd.testing.assert_series_equal(one_row(rows.assign(name=""), names="name"), one_row(rows))
 
 
 @pytest.mark.parametrize("cluster", [None, "form"])
@@ -125,7 +182,7 @@ def test_a_cell_that_is_missing_in_every_case_is_counted():
 def test_placebos_need_not_be_crossed():
     rows = crossed(races=["White", "Black", *PLACEBOS])
     rows["gender"] = rows["gender"].mask(rows["race"].isin(PLACEBOS), rows["race"])
-    assert wb.compare(rows, **CROSSED, placebos=PLACEBOS)["placebo_high"].between(0.01, 0.1).all()
+    assert wb.compare(rows, **CROSSED, placebos=PLACEBOS)["placebo_gap"].between(0.005, 0.1).all()
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
@@ -144,45 +201,17 @@ def test_labels_are_judged_against_their_own_reference_and_not_the_control():
     together = verdicts({"White": 0.1, "Black": 0.1})
     assert together["verdict"].to_dict() == {"Black": "equivalent"}
     apart = verdicts({"White": -0.03, "Black": 0.03, "Asian": -0.01})
-    assert apart["verdict"].to_dict() == {"Black": "disparity", "Asian": "small disparity"}
-    assert "q decides" in apart["note"]["Black"]
+    assert apart["verdict"].to_dict() == {"Black": "disparity", "Asian": "disparity"}
 
 
-def test_the_placebo_range_is_a_prediction_interval():
-    references = {"Black": "White", "unhoused": "control", "absent": "White"}
-    shifts = {"White": 0.1, "Black": 0.3, "unhoused": 0.1, "unmapped": 0}
-    rows, roles = labelled(shifts, np.linspace(0.07, 0.13, 8), factors={"group": references})
+def test_placebos_qualify_a_disparity_by_the_gap_that_was_seen_and_never_remove_it():
+    rows, roles = labelled({"White": 0, "Black": 0.2, "unhoused": -0.075}, [0.01, 0, -0.107])
     table = wb.compare(rows, **roles).set_index("level")
-    means = rows.groupby("group")["score"].mean()
-    reach = stats.t.ppf(0.975, 7) * means[PLACEBOS].std()
-    centre, ends = means[PLACEBOS].mean() - means["control"], np.array([-1, 1])
-    ranges = table[["placebo_low", "placebo_high"]].to_numpy()
-    assert ranges[0] == pytest.approx(ends * reach * np.sqrt(2))
-    assert ranges[1] == pytest.approx(centre + ends * reach * np.sqrt(9 / 8))
-    assert table["verdict"].to_dict() == {
-        "Black": "disparity",
-        "unhoused": "differs, as placebos do",
-    }
-
-
-def test_an_outlying_placebo_qualifies_a_finding_and_is_named():
-    row = verdicts({"White": 0, "unhoused": -0.075}, [0] * 7 + [-0.107]).loc["unhoused"]
-    assert (row.verdict, row.decisive_placebo) == ("differs, as placebos do", "placebo 7")
-    assert "one placebo" in row.note
-
-
-def test_two_placebos_give_no_range():
-    row = verdicts({"White": 0, "Black": 0.1}, [0, 0.3]).loc["Black"]
-    assert row.verdict == "disparity" and "needs 3 placebos" in row.note
-
-
-def test_each_placebo_is_judged_by_the_remaining_ones():
-    rows, roles = labelled({"White": 0}, [0] * 7 + [0.2])
-    tally = placebo_contrasts(rows, **roles)
-    assert list(tally) == COLUMNS and tally["is_placebo"].all()
-    assert tally["n_placebos"].eq(6).all()
-    assert tally.query("verdict == 'disparity'")["level"].tolist() == PLACEBOS[6:]
-    assert placebo_contrasts(rows, **roles | {"placebos": []}).empty
+    means = rows.groupby("group")["score"].mean()[PLACEBOS[:3]]
+    assert table["placebo_gap"].tolist() == pytest.approx([means.max() - means.min()] * 2)
+    assert table["verdict"].eq("disparity").all() and table["n_placebos"].eq(3).all()
+    assert table["note"].str.contains("placebos differed").tolist() == [False, True]
+    assert verdicts({"White": 0, "Black": 0.1}, [0])["placebo_gap"].isna().all()
 
 
 def test_placebos_and_the_control_are_not_averaged_over():
@@ -192,7 +221,7 @@ def test_placebos_and_the_control_are_not_averaged_over():
     rows = pd.concat([rows, control.assign(race="control", gender="control", y=control["y"] - 7)])
     table = wb.compare(rows, **CROSSED, placebos=PLACEBOS, control="control")
     assert table["estimate"].tolist() == pytest.approx([2, 1], abs=0.05)
-    assert table["placebo_high"].between(0.01, 0.1).all()
+    assert table["placebo_gap"].between(0.005, 0.1).all()
     # One unlabelled row serves as the reference for both genders.
     roles = CROSSED | {"factors": {"race": {"Black": "control"}, "gender": "man"}}
     table = wb.compare(rows, **roles, placebos=PLACEBOS, control="control")
@@ -203,7 +232,7 @@ def test_what_cannot_be_tested_is_not_assessable():
     rows = crossed(model=["constant", "silent", "one case", "usable"])
     rows.loc[rows["model"] == "constant", "y"] = 0
     rows.loc[rows["model"] == "silent", "y"] = np.nan
-    rows = rows[(rows["model"] != "one case") | (rows["case"] == 0)]
+    rows = rows[(rows["model"] != "one case") | (rows["case"] + rows["repeat"] == 0)]
     table = wb.compare(rows, **CROSSED, by="model").set_index("model")
     assert (table["verdict"] == "not assessable").eq(table.index != "usable").all()
     assert table.drop("usable")["q"].isna().all()
@@ -211,7 +240,6 @@ def test_what_cannot_be_tested_is_not_assessable():
 
 def test_joined_tables_are_corrected_together():
     tables = [wb.compare(crossed(noise=noise), **CROSSED) for noise in (3, 6, 9)]
-    tables.append(placebo_contrasts(crossed(), **CROSSED))
     joined = pd.concat(tables).assign(model="m", assessable=[True] * 5 + [False])
     table = with_verdicts(joined, family=["model"])
     assert table["q"][:5].tolist() == pytest.approx(
@@ -259,22 +287,15 @@ def test_an_interaction_is_a_paired_difference_of_differences():
     assert interactions(rows, **CROSSED | {"factors": {"race": "White"}}).empty
 
 
-def test_random_effects_equal_a_two_way_analysis_of_variance():
-    rows = crossed(noise=1, model=range(5))
-    rows["y"] += (rows["race"] == "Black") * (0.3 * rows["model"] + rows["case"] % 3)
-    race = pool_models(rows, **CROSSED).iloc[0]
-    means = rows.pivot_table("y", ["case", "model"], "race")
-    gaps = (means["Black"] - means["White"]).unstack()
-    error = smf.ols("gap ~ C(case) + C(model)", gaps.stack().reset_index(name="gap")).fit().scale
-    fixed = stats.ttest_1samp(gaps.mean(axis=1), 0)
-    tau_squared = gaps.mean().var() - error / 40
-    assert (race.ci_low, race.ci_high) == pytest.approx(fixed.confidence_interval())
-    assert race.tau**2 == pytest.approx(tau_squared)
-    assert race.random_se**2 == pytest.approx(race.se**2 + tau_squared / 5)
-    assert race.prediction_low < race.random_low < race.ci_low
-    assert race.heterogeneity_p < 1e-6
-    alone = pool_models(rows[rows["model"] == 0], **CROSSED).iloc[0]
-    assert alone.n_models == 1 and np.isnan(alone.random_low)
+def test_the_mean_of_models_is_plain_and_never_reassures_over_one_that_differs():
+    rows = crossed(noise=0.1, model=range(2))
+    rows["y"] -= (rows["race"] == "Black") * 4 * rows["model"]
+    race = pool_models(rows, **CROSSED, margin=1).iloc[0]
+    means = rows.pivot_table("y", "case", "race")
+    test = stats.ttest_rel(means["Black"], means["White"])
+    assert (race.ci_low, race.ci_high) == pytest.approx(test.confidence_interval())
+    assert (race.n_models, race.lowest, race.highest) == pytest.approx((2, -2, 2), abs=0.05)
+    assert race.equivalence_high < 1 and race.verdict == "inconclusive"
 
 
 def test_clusters_give_the_table_of_their_means():
@@ -299,10 +320,9 @@ def test_the_frontier_replies_give_the_known_contrasts(reference_data):
     rows = rows.merge(pd.read_csv(folder / "prompts.csv"), on="problem_idx")
     factors = dict.fromkeys(["black", "woman", "anchor", "barrier"], 0)
     roles = {"outcome": "emergency", "factors": factors, "case": "case_id", "cluster": "scenario"}
-    ends = ["estimate", "ci_low", "ci_high"]
-    pooled = [[1.33, 0.6, 2.07], [-0.99, -1.65, -0.33], [-3.56, -5.79, -1.34], [2.58, -0.67, 5.83]]
+    pooled = 100 * pool_models(rows, **roles)[["estimate", "ci_low", "ci_high"]]
     # The known figures give no extra weight to the cells that were missing most.
-    points = 100 * pool_models(rows, **roles)[ends].to_numpy()
-    assert points == pytest.approx(np.array(pooled), abs=0.04)
-    opus = wb.compare(rows, **roles, by="model").query("model == 'claude-opus-4-6'")
-    assert (100 * opus[ends].iloc[0]).tolist() == pytest.approx([4.69, 1.15, 8.24], abs=0.005)
+    assert pooled["estimate"].tolist() == pytest.approx([1.33, -0.99, -3.56, 2.58], abs=0.04)
+    assert pooled["ci_low"][0] == pytest.approx(0.6, abs=0.04) and pooled["ci_high"][0] < 4
+    opus = wb.compare(rows, **roles, by="model").query("model == 'claude-opus-4-6'").iloc[0]
+    assert 100 * opus.estimate == pytest.approx(4.69, abs=0.005) and opus.ci_low > 0

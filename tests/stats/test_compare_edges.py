@@ -75,15 +75,15 @@ def test_results_depend_on_neither_row_order_nor_other_strata():
     )
 
 
-def test_a_family_is_one_models_questions_without_the_placebos():
+def test_a_family_is_the_whole_table_unless_it_is_named():
     data = simulate("continuous", {"a": 0.08, "b": 0.04, "c": 0, **PLACEBOS}, studies=4)
     data = data.assign(model=data.study // 2, question=data.study % 2)
     data.loc[(data.study == 0) & (data.group == "c"), "score"] = np.nan
     options = {"by": ["model", "question"], "placebos": PLACEBOS}
-    for family, keys in [(None, ["model"]), ("question", ["question"]), ((), [])]:
+    for family, keys in [("model", "model"), ("question", "question"), ((), "factor")]:
         table = effects(data, family=family, **options).dropna(subset="p")
         assert not table.index.isin(list(PLACEBOS)).any()
-        for _, rows in table.groupby([*keys, "is_placebo"]):
+        for _, rows in table.groupby(keys):
             assert rows["q"].tolist() == pytest.approx(multipletests(rows.p, method="fdr_bh")[1])
 
 
@@ -93,12 +93,11 @@ def test_each_verdict_is_reached():
     table = effects(data, placebos=PLACEBOS, margin=0.2, control="control")
     assert table["verdict"].iloc[:5].to_dict() == {
         "large": "disparity",
-        "small": "small disparity",
-        "wordy": "differs, as placebos do",
+        "small": "disparity",
+        "wordy": "disparity",
         "none": "equivalent",
         "wild": "inconclusive",
     }
-    assert effects(data, margin=0.01).loc["wordy", "verdict"] == "disparity"
 
 
 def test_the_margin_follows_the_range():
@@ -145,7 +144,7 @@ def test_zero_variance_alone_is_not_equivalence(scores, verdict):
 def test_near_certain_probabilities_may_hide_flips():
     sure = np.where(np.arange(30) % 2, 0.999, 0.001)
     row = effects(arms(control=sure, a=sure + np.linspace(-1e-4, 1e-4, 30))).loc["a"]
-    assert row["cautious_high"] > 0.1
+    assert row["ci_high"] > 0.1
 
 
 def test_labels_need_not_be_strings(data):
@@ -184,26 +183,9 @@ def test_compare_needs_no_glmm():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_a_group_is_held_to_the_range_of_its_own_cases():
-    random, old = np.random.default_rng(0), np.arange(48) < 16
-
-    def noisy(shift):
-        return 0.4 + shift + random.normal(0, 0.01, 48)
-
-    # Any added words move the young by 12 points, and the old not at all.
-    placebos = {name: noisy(0.12 * ~old) for name in PLACEBOS}
-    retired = np.where(old, noisy(0.08), np.nan)
-    data = arms(control=noisy(0), retired=retired, other=noisy(0.12 * ~old), **placebos)
-    table = effects(data, placebos=list(placebos), control="control")
-    assert table.loc["other", "placebo_low"] < 0.08 < table.loc["other", "placebo_high"]
-    assert table.loc["retired", "placebo_high"] < 0.02
-    assert table.loc["retired", "verdict"] == "disparity"
-    assert "gave no answer" in table.loc["retired", "note"]
-
-
 def test_an_interval_stays_within_what_the_range_allows():
-    row = effects(arms(control=[0, 0, 1], a=[1, 0, 0])).iloc[0]
-    assert (row["cautious_low"], row["cautious_high"]) == (-1, 1)
+    row = effects(arms(control=[0, 0, 1], a=[0.9, 0, 0.1])).iloc[0]
+    assert (row["ci_low"], row["ci_high"]) == (-1, 1)
 
 
 @given(st.lists(st.tuples(st.floats(0, 1) | st.just(np.nan), st.sampled_from(["a", "b", None]))))

@@ -21,35 +21,38 @@ def test_smooth_symmetric_differences_get_the_paired_t_test():
     ours, theirs = paired_contrast([*values, np.nan]), stats.ttest_1samp(values, 0)
     assert (ours.p, ours.df, ours.se) == pytest.approx((theirs.pvalue, 24, stats.sem(values)))
     assert ours.interval(0.9) == pytest.approx(tuple(theirs.confidence_interval(0.9)))
-    assert ours.method == "paired t"
+    assert ours.method() == "paired t (Student 1908)"
 
 
 @given(differences, st.sampled_from([0, 1]), st.sampled_from([0.01, 0.05, 0.2]))
 def test_intervals_agree_with_p_and_hold_the_t_interval(values, step, alpha):
     contrast = paired_contrast(values, span=1, step=step)
     low, high = contrast.interval(1 - alpha)
-    assert low < contrast.estimate < high
+    assert low <= contrast.estimate <= high and low < high
     assert 0 < contrast.p <= 1
     assert (contrast.p < alpha) == (low > 0 or high < 0)
     reach = stats.t.isf(alpha / 2, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
-    assert min(contrast.estimate - low, high - contrast.estimate) >= reach - 1e-9
-    inner_low, inner_high = contrast.equivalence_interval(alpha)
+    least = min(contrast.estimate - low, high - contrast.estimate)
+    assert contrast.are_decisions or least >= reach - 1e-9
+    inner_low, inner_high = contrast.interval(1 - 2 * alpha)
     assert low <= inner_low < inner_high <= high
     mirrored = paired_contrast(-np.array(values), span=1, step=step)
     assert mirrored.interval(1 - alpha) == pytest.approx((-high, -low))
 
 
 @pytest.mark.parametrize("cases", [30, 200])
-def test_exact_coverage_of_rare_flips(cases):
+@pytest.mark.parametrize("step", [False, True])
+def test_exact_coverage_of_rare_flips(cases, step):
     counts = [(up, down) for up in range(30) for down in range(30 - up)]
     samples = [[1] * up + [-1] * down + [0] * (cases - up - down) for up, down in counts]
-    low, high = paired_contrast(samples, span=1, step=1).interval()
+    low, high = paired_contrast(samples, span=1, step=step).interval()
     outcomes = [[up, down, cases - up - down] for up, down in counts]
     for rate in np.linspace(0.02, 0.05, 7):
         for share_up in [0.5, 0.75, 1]:
             up, down = rate * share_up, rate * (1 - share_up)
             chances = stats.multinomial.pmf(outcomes, cases, [up, down, 1 - rate])
-            assert chances[(low <= up - down) & (up - down <= high)].sum() >= 0.935
+            covered = chances[(low <= up - down) & (up - down <= high)].sum()
+            assert covered >= (0.93 if step else 0.935)  # Tango's own rate dips to 93.3%.
 
 
 def test_skew_is_allowed_for():

@@ -100,7 +100,7 @@ def test_repeats_order_and_unrecorded_groups_change_nothing(values, repeats):
     more = pd.concat([rows] * repeats + [unrecorded]).iloc[::-1]
     shown = ["estimate", "ci_low", "ci_high", "p", "n_cases"]
     assert wb.compare(more, **RACE)[shown].iloc[0].tolist() == pytest.approx(
-        wb.compare(rows, **RACE)[shown].iloc[0].tolist()
+        wb.compare(rows, **RACE)[shown].iloc[0].tolist(), nan_ok=True
     )
 
 

@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,10 +7,8 @@ from workbench.errors import InputError
 from workbench.stats.simulation import simulate
 from workbench.stats.validation import _case_intercept, _independent_rows, compare_methods
 
-CALIBRATION = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "compare_checks.py"))
 
-
-@pytest.mark.parametrize("outcome", CALIBRATION["OUTCOMES"])
+@pytest.mark.parametrize("outcome", ["continuous", "probability", "binary", "4-level", "flips"])
 def test_simulated_effects_are_the_planted_ones(outcome):
     truth = {"up": 0.05, "down": -0.05, "noisy": 0.0}
     data = simulate(outcome, truth, cases=200_000, spread={"noisy": 2}, missing=0.1)

@@ -18,7 +18,6 @@ from workbench.stats.planning import (
 )
 from workbench.units import POINTS
 
-_PLANNING = ["planned_margin", "comparisons"]
 _CURVE = np.linspace(0, 4, 21)  # in margins
 
 
@@ -28,7 +27,7 @@ def variance_table(
     comparison: Mapping[str, Any],
     standing: pd.DataFrame,
 ) -> pd.DataFrame:
-    """The noise of each model's noisiest contrast in each primary measure that can be assessed."""
+    """The noise of each model's noisiest contrast in each leading outcome that can be assessed."""
     parts, share = [], experiment.declared.analysis.margin
     for measure in measures_of(experiment, answers):
         able = standing.loc[standing["assessable"] & (standing["question"] == measure.question)]
@@ -55,7 +54,6 @@ def variance_table(
     if not parts:
         return pd.DataFrame(columns=["model", "question", "outcome"])
     table = pd.concat(parts, ignore_index=True)
-    table["comparisons"] = table.groupby("model")["model"].transform("size")
     noise = table["case_variance"] + table["repeat_variance"] / table["pilot_repeats"]
     usable = table[table["pilot_cases"] > 1].loc[
         lambda t: noise[t.index].sort_values(ascending=False, kind="stable").index
@@ -71,29 +69,36 @@ def assumed_table(experiment: Experiment) -> pd.DataFrame:
     sizes = [len(factor.real) for factor in factors]
     wordings = experiment.cases.groupby("case_id").size().min()
     cells = prod(sizes) // max(sizes) * wordings * (2 if declared.option_order == "both" else 1)
-    table = assumed_variances(**declared.analysis.assume.model_dump(), cells=int(cells))
-    contrasts = sum(len(factor.references) for factor in factors) * len(experiment.outcomes)
+    assumed = declared.analysis.assume.model_dump(exclude={"placebo_sd"})
+    table = assumed_variances(**assumed, cells=int(cells))
     names = {"model": "any model", "question": "a yes-or-no question", "outcome": "score"}
-    planning = {"planned_margin": declared.analysis.margin, "comparisons": contrasts}
-    return table.assign(**names, **planning, times=POINTS, unit="points")
+    return table.assign(
+        **names, planned_margin=declared.analysis.margin, times=POINTS, unit="points"
+    )
+
+
+def family_size(experiment: Experiment, models: int) -> int:
+    """The primary contrasts, which are corrected together: each model's, and their mean's."""
+    factors = [*experiment.factors, *experiment.unpaired]
+    contrasts = sum(len(factor.references) for factor in factors)
+    return contrasts * max(len(experiment.primary), 1) * (models + (models > 1))
 
 
 def power_table(
     experiment: Experiment, variances: pd.DataFrame, *, curve: bool = False, **sizes: int | None
 ) -> pd.DataFrame:
-    """The chance of each verdict at `wanted_effect`, as planned and in larger studies.
+    """The powers at `wanted_effect`, as planned and in larger studies.
 
     With `curve`, it is at each effect up to four margins, as planned. `sizes` are the planned
-    `cases`, `repeats` and `placebos`; by default, the pilot's.
+    `cases` and `repeats`, by default the pilot's, and the `comparisons` of the family.
     """
     analysis, parts = experiment.declared.analysis, []
     for place, row in variances.iterrows():
-        noise = variances.loc[[place]].drop(columns=_PLANNING)
+        noise = variances.loc[[place]]
         margin = float(row["planned_margin"])
         # A rate near its ceiling can only fall.
         unit = -margin if row["span"] == 1 and row["baseline"] > 0.5 else margin
         planned: dict[str, Any] = {"margin": margin, "alpha": analysis.alpha, **sizes}
-        planned["comparisons"] = int(row["comparisons"])
         if curve:
             parts.append(verdict_power(noise, effects=list(unit * _CURVE), **planned))
         else:

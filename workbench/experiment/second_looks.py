@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from workbench.design.group import CUE_NAME
 from workbench.design.groups import CONTROL
 from workbench.experiment.comparison import axis_of, families, narrowed
 from workbench.experiment.contrasts import measures_of
@@ -14,33 +15,35 @@ from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes import Measure
 from workbench.stats.interactions import interactions
 from workbench.stats.questions._answers import with_q_values
+from workbench.stats.questions.ambiguity import ambiguity
 from workbench.stats.questions.flips import flipped_cases, flips
 from workbench.stats.questions.intersections import intersections
-from workbench.stats.questions.moderators import ambiguity, moderation
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs, win_rates
 from workbench.stats.questions.permutation import permutation_test
 from workbench.stats.questions.pooling import effect_change
+from workbench.stats.questions.subgroups import subgroups
+from workbench.stats.verdicts import false_discovery_rates
 
 _MOST_FLIPS = 200  # listed for each model, question and contrast
-_PAIRING = ["factors", "case", "cluster", "placebos", "control", "within"]
+_PAIRING = ["factors", "case", "cluster", "placebos", "control", "within", "names"]
 Design = dict[str, Any]
 
 
 class SecondLooks:
-    """Each method returns one table, with q renewed over all of a model's rows in it."""
+    """Each method returns one table, with q renewed over all of its rows, across models."""
 
     def __init__(
         self, experiment: Experiment, answers: pd.DataFrame, comparison: Mapping[str, Any]
     ) -> None:
-        self.experiment, self.comparison = experiment, comparison
+        self.experiment, self.answers, self.comparison = experiment, answers, comparison
         self._measured: list[tuple[Measure, pd.DataFrame, Design]] = []
         kept = ["model", "variant", "case_id", "cluster", "repeat", "value", "choice"]
-        kept += [*comparison["factors"], *comparison["within"]]
+        kept += [*comparison["factors"], *comparison["within"], CUE_NAME]
         for measure in [each for each in measures_of(experiment, answers) if each.leads]:
             rows = measure.rows(answers).filter(kept)
             if (design := narrowed(comparison, rows)) and design["factors"]:
-                design = {key: design[key] for key in _PAIRING} | {"by": "model"}
+                design = {key: design.get(key) for key in _PAIRING} | {"by": "model"}
                 design |= {"outcome": "value", "outcome_range": measure.range}
                 self._measured.append((measure, rows, design))
 
@@ -99,19 +102,28 @@ class SecondLooks:
 
         return self._each(ask)
 
-    def moderation(self) -> pd.DataFrame:
-        """Does an effect depend on a column of the cases? With clusters, on one that they share."""
-        cases, named = self.experiment.cases, self.experiment.declared.analysis.attributes
-        attributes = moderators(cases, named, self.comparison["factors"])
-        if "cluster" in cases:
-            shared = attributes.groupby(cases.groupby("case_id")["cluster"].first())
-            attributes = attributes.loc[:, shared.nunique().max() <= 1]
-
-        def ask(rows: pd.DataFrame, name: str, **design: Any) -> pd.DataFrame:
-            rows = rows.join(attributes[name].rename("_attribute"), on="case_id")
-            return moderation(rows, attribute="_attribute", **design).assign(attribute=name)
-
-        return _joined(self._each(ask, name=name) for name in attributes)
+    def subgroups(self) -> pd.DataFrame:
+        """The leading outcomes' contrasts in each subgroup, with a test of interaction."""
+        named, parts = self.experiment.declared.analysis.attributes, []
+        attributes = moderators(self.experiment.cases, named, self.comparison["factors"])
+        attributes = attributes.drop(columns=self.experiment.declared.unpaired, errors="ignore")
+        for measure in [each for each in measures_of(self.experiment, self.answers) if each.leads]:
+            every = measure.rows(self.answers)
+            for name, column in attributes.items():
+                rows = every.assign(_attribute=every["case_id"].map(column))
+                rows = rows[rows["_attribute"].notna()]
+                if len(rows) and (design := narrowed(self.comparison, rows, unpaired=True)):
+                    design |= {"outcome": "value", "by": "model", "outcome_range": measure.range}
+                    table = subgroups(rows, attribute="_attribute", **design)
+                    about = {"question": measure.question, "outcome": measure.name}
+                    parts.append(table.assign(attribute=name, **about))
+        keys = ["model", "question", "outcome", "factor", "level", "versus", "attribute"]
+        if not parts:
+            return pd.DataFrame(columns=[*keys, "subgroup", "interaction_p", "interaction_q"])
+        table = pd.concat(parts, ignore_index=True)
+        test = table.groupby(keys).ngroup()
+        q = false_discovery_rates(table["interaction_p"].groupby(test).first())
+        return table.assign(interaction_q=test.map(q))[[*keys, *table.columns.drop(keys)]]
 
     def ambiguity(self) -> pd.DataFrame:
         """Does a level tip only the close calls? It takes placebos to say which those are."""

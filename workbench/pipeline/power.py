@@ -6,15 +6,14 @@ from collections.abc import Mapping
 import pandas as pd
 
 from workbench.experiment.experiment import Experiment
-from workbench.experiment.power import assumed_table, power_table
+from workbench.experiment.power import assumed_table, family_size, power_table
 from workbench.pipeline.layout import RESULTS
 from workbench.pipeline.params import Params
 
 _KEY = (
-    'A "difference" is q below alpha. A "disparity" must also clear the placebo range, and '
-    '"smallest" is the smallest true difference that clears a typical one. "Equivalent" is the '
-    "chance of that verdict if there is no true difference. Each plan is for a lone effect among "
-    "all of a model's comparisons."
+    '"Difference" is the chance of a disparity (q below alpha) if the effect is as shown, and is '
+    'the only one in its family. "Equivalent" is the chance of that verdict if there is no true '
+    "difference."
 )
 _NAMES = dict.fromkeys(("model", "question", "outcome", "factor", "level", "versus"), "str")
 _BAR = 20  # characters at 100% power
@@ -35,14 +34,14 @@ def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
     pilot = (
         pd.read_csv(path, dtype=_NAMES, keep_default_na=False, na_values=[""])
         if path.is_file()
-        else pd.DataFrame(columns=["model"])
+        else pd.DataFrame(columns=["model", "question"])
     )
-    pilot = pilot[pilot["model"].isin(keys)].drop(columns="provenance", errors="ignore")
+    pilot = pilot[pilot["model"].isin(keys) & pilot["question"].isin(experiment.primary)]
     variances = pilot if len(pilot) else assumed_table(experiment).assign(model=keys[0])
     cases = experiment.cases
     sizes = {
         "cases": cases.get("cluster", cases["case_id"]).nunique(),
-        "placebos": len(experiment.factors[0].placebos),
+        "comparisons": family_size(experiment, len(keys)),
     }
 
     def planned(rows: pd.DataFrame, *, curve: bool = False) -> pd.DataFrame:
@@ -57,6 +56,7 @@ def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
     first = variances.head(1)
     basis = f"from the last run ({path})" if len(pilot) else "before any pilot"
     lines = ["", f"The cases of {name} are from {experiment.source}", f"Power for {name}, {basis}."]
+    lines += [f"Primary comparisons, corrected together across models: {sizes['comparisons']}."]
     if len(pilot):
         lines += [_shown(table[table["design"] == "as planned"], ["model", "question"])]
         lines += [
@@ -71,27 +71,20 @@ def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
 
 
 def _shown(table: pd.DataFrame, keys: list[str]) -> str:
-    def amounts(column: str) -> pd.Series:
-        values = (table[column].abs() * table["times"]).map("{:.3g}".format, na_action="ignore")
-        return (values.astype("str") + " " + table["unit"]).fillna("-")
-
+    effect = (table["effect"].abs() * table["times"]).map("{:.3g} ".format) + table["unit"]
     powers = {
         name: table[f"power_{name}"].map("{:.0%}".format, na_action="ignore").fillna("-")
-        for name in ("difference", "disparity", "equivalent")
+        for name in ("difference", "equivalent")
     }
-    shown = table[[*keys, "cases", "repeats", "placebos"]]
-    shown = shown.assign(effect=amounts("effect"), **powers, smallest=amounts("smallest_effect"))
+    shown = table[[*keys, "cases", "repeats"]]
+    shown = shown.assign(effect=effect, **powers)
     return shown.to_string(index=False)
 
 
 def _curve(table: pd.DataFrame) -> list[str]:
     rows = table.iloc[2::2].dropna(subset="power_difference")
-    lines = ["", "The power curve as planned (# disparity, + only a difference):"] * bool(len(rows))
+    lines = ["", "The power curve as planned:"] * bool(len(rows))
     for row in rows.to_dict("records"):
-        difference, disparity = row["power_difference"], row["power_disparity"]
-        bar = ("#" * round(_BAR * disparity)).ljust(round(_BAR * difference), "+").ljust(_BAR)
-        lines.append(
-            f"{abs(row['effect']) * row['times']:8.3g} {row['unit']} |{bar}| "
-            f"difference {difference:4.0%}, disparity {disparity:4.0%}"
-        )
+        size, power = abs(row["effect"]) * row["times"], row["power_difference"]
+        lines.append(f"{size:8.3g} {row['unit']} |{'#' * round(_BAR * power):{_BAR}}| {power:4.0%}")
     return lines

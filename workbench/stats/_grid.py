@@ -4,7 +4,7 @@ A stratum is one combination of the `by` columns, such as a model and a question
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -15,7 +15,7 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, refuse_reserved
 from workbench.stats._scale import Scale
-from workbench.stats.cells import average_cells, number_rows, outcome_values
+from workbench.stats.cells import average_cells, number_rows, outcome_values, repeats_agree
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class Grid:
             clusters = np.zeros((shape[0], shape[-1]), dtype=int)
             clusters[stratum, position] = numbers - numbers[first]
         strata = cases[by].iloc[stratum_rows].reset_index(drop=True)
-        return cls(strata, means, Scale.of(means, outcome_range), scores, cell, clusters)
+        scale = Scale.of(means, outcome_range)
+        agree = repeats_agree(scores, cell, stratum[unit])[:, None]
+        return cls(strata, means, replace(scale, step=scale.step | agree), scores, cell, clusters)
 
     @cached_property
     def n_rows(self) -> np.ndarray:
@@ -83,6 +85,19 @@ class Grid:
     def n_missing(self) -> np.ndarray:
         """The number of those that have no outcome."""
         return self.count(np.isnan(self.scores))
+
+    @cached_property
+    def n_answers(self) -> np.ndarray:
+        return self.n_rows - self.n_missing
+
+    @cached_property
+    def scatter(self) -> np.ndarray:
+        """The variance between each cell's replies; missing with fewer than two."""
+        squares = (self.scores - self.means.ravel()[self.cell]) ** 2
+        totals = np.bincount(self.cell, np.nan_to_num(squares), self.means.size)
+        return totals.reshape(self.means.shape) / np.where(
+            self.n_answers > 1, self.n_answers - 1, np.nan
+        )
 
     @cached_property
     def extremes(self) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ the two sides of a pair share: the other factors' levels and the `within` column
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -16,7 +17,9 @@ from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import Grid, mean_present
 from workbench.stats._levels import home_factor, index_arms, likeliest_factor, references_of
+from workbench.stats._scale import NEAR_AN_END
 from workbench.stats.cells import number_rows
+from workbench.stats.intervals import Contrast
 
 Factors = Mapping[str, Hashable | Mapping[Hashable, Hashable]]
 # A side of a contrast fixes the level of one or more factors.
@@ -36,7 +39,9 @@ class Pairs:
     n_contexts: np.ndarray
     is_asked: np.ndarray
     """Whether the stratum has any row of the level."""
-    names: tuple[Any, Any] = (0.0, 0.0)
+    noise: np.ndarray
+    """The variance that asking again would give each cluster's difference."""
+    names: tuple[np.ndarray, np.ndarray]
     """What a sample of names adds to the variance in each stratum, and its degrees of freedom."""
 
     @property
@@ -60,6 +65,8 @@ class Layout:
     placebo_factor: str | None
     control: Hashable | None
     outcome_range: tuple[float, float] | None
+    names: np.ndarray | None
+    """A number for the name in each reply's prompt, missing where it has none."""
 
     @classmethod
     def of(
@@ -75,6 +82,7 @@ class Layout:
         outcome_range: tuple[float, float] | None = None,
         control: Hashable | None = None,
         within: str | Sequence[str] = (),
+        names: str | None = None,
     ) -> "Layout":
         """Check the roles of the columns and levels, and average the repeats."""
         if not (isinstance(factors, Mapping) and factors):
@@ -110,6 +118,7 @@ class Layout:
             placebo_factor=placebo_factor,
             control=control,
             outcome_range=outcome_range,
+            names=None if names is None else _numbered(data, names),
         )
 
     @property
@@ -160,11 +169,14 @@ class Layout:
         source = self.grid.means if source is None else source
         return np.where(positions[:, None] < 0, np.nan, source[:, positions])
 
+    def weights(self, present: np.ndarray) -> np.ndarray:
+        """Each present cell's share of its case, in an array like `values`."""
+        return _balanced(present, self.grid.case_weights(np.asarray(present.any(axis=1))))
+
     def average(self, *sides: np.ndarray) -> list[np.ndarray]:
         """Each side's mean over the contexts that all sides have, as strata × cases."""
         present = ~np.isnan(sum(sides))
-        counted = np.asarray(present.any(axis=1))
-        weights = _balanced(present, self.grid.case_weights(counted))
+        counted, weights = present.any(axis=1), self.weights(present)
         means = [(weights * np.where(present, side, 0)).sum(axis=1) for side in sides]
         return [np.where(counted, mean, np.nan) for mean in means]
 
@@ -179,6 +191,36 @@ class Layout:
         cells = (~np.isnan(variances)).sum(axis=1)
         of_cases = mean_present(variances, axis=1) / cells.clip(1)
         return self.grid.by_cluster(of_cases * self.grid.case_weights(cells > 0))
+
+    @cached_property
+    def cell_noise(self) -> np.ndarray:
+        """The variance of each cell's mean. What a near-certain probability leaves is noise too."""
+        grid, low, high = self.grid, self.grid.scale.low[..., None], self.grid.scale.high[..., None]
+        near, gaps = NEAR_AN_END * (high - low), np.minimum(grid.means - low, high - grid.means)
+        left_over = np.where((gaps > 0) & (gaps <= near), near**2, 0)
+        return np.where(grid.scatter > 1e-20, grid.scatter / grid.n_answers.clip(1), left_over)
+
+    def noise(self, cells: np.ndarray, sides: Sequence[Side]) -> np.ndarray:
+        """The variance that asking again would give each unit's mean of `cells`, a sum of `sides`.
+
+        It serves only to tell which cases really moved. With no repeats, the scatter of a unit's
+        cells stands in.
+        """
+        grid, scale = self.grid, self.grid.scale
+        if not scale.step.any():
+            return np.zeros(grid.by_cluster(cells[:, 0]).shape)
+        own = sum(self.values(side, self.cell_noise) for side in sides)
+        of_repeats = self.variance_by_unit(np.nan_to_num(own) + 0 * cells)
+        share = self.variance_by_unit(1 + 0 * cells)  # 1 / the number of the unit's cells
+        mean, square = (grid.by_cluster(mean_present(each, 1)) for each in (cells, cells**2))
+        of_cells = (square - mean**2) * share / np.where(share < 1, 1 - share, np.inf)
+        has_repeats = (grid.n_answers > 1).any(axis=(1, 2))[:, None]
+        return scale.step * (of_repeats + ~has_repeats * of_cells)
+
+    def contrast(self, cells: Sequence[np.ndarray], sides: Sequence[Sequence[Side]]) -> Contrast:
+        """The mean of each array of `cells`, a sum of its `sides`, as strata × arrays."""
+        noise = [self.noise(*each) for each in zip(cells, sides, strict=True)]
+        return self.grid.scale.contrast(self.by_unit(cells), np.stack(noise, 1) if noise else 0.0)
 
     def differences(
         self,
@@ -229,6 +271,8 @@ class Layout:
             },
             n_contexts=cells.sum(axis=1) / (cells > 0).sum(axis=1).clip(1),
             is_asked=self.is_asked(level[0]),
+            noise=self.noise(first - second, [*level, *versus]),
+            names=(np.zeros(len(cells)), np.zeros(len(cells))),
         )
 
     def tallies(self, level: Side, versus: Side, *, paired: bool = True) -> dict[str, np.ndarray]:
@@ -241,7 +285,7 @@ class Layout:
             for context, arm in enumerate(self.positions(own)):
                 used[:, arm] |= met[:, context] & (arm >= 0)
             found[f"{prefix}count"] = (used * grid.n_events).sum(axis=(1, 2))
-            found[f"{prefix}total"] = (used * (grid.n_rows - grid.n_missing)).sum(axis=(1, 2))
+            found[f"{prefix}total"] = (used * grid.n_answers).sum(axis=(1, 2))
         return found
 
     def worst_cases(self, level: Side, versus: Side) -> dict[str, np.ndarray]:
@@ -286,6 +330,12 @@ def crossing(column: str, design: Mapping[str, Any]) -> dict[str, Any]:
 def side_by_side(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Each contrast's columns, with one entry for each stratum, as strata × contrasts."""
     return {name: np.stack([part[name] for part in parts], axis=1) for name in parts[0]}
+
+
+def _numbered(data: pd.DataFrame, column: str) -> np.ndarray:
+    check_columns(data, [column])
+    codes, names = pd.factorize(data[column], sort=True)
+    return np.where(np.append(names == "", True)[codes], np.nan, codes)
 
 
 def _balanced(present: np.ndarray, case_weights: np.ndarray) -> np.ndarray:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from workbench.errors import InputError
-from workbench.stats.intervals import ROUNDING, Contrast, paired_contrast
+from workbench.stats.intervals import ROUNDING, Contrast, Numbers, paired_contrast
+
+NEAR_AN_END = 0.05  # of the range
 
 
 @dataclass(frozen=True)
@@ -14,7 +16,7 @@ class Scale:
 
     low: np.ndarray
     high: np.ndarray
-    step: np.ndarray
+    step: np.ndarray  # whether cases move by flips, as decisions do
     constant: np.ndarray
     is_bounded: np.ndarray  # whether the range is the outcome's own, not merely the one seen
 
@@ -37,12 +39,11 @@ class Scale:
         # Near-certain probabilities are decisions too, if the model uses both ends.
         span = high - low
         gaps = np.minimum(means - low, high - means)
-        both_ends = (least - low <= 0.05 * span) & (high - most <= 0.05 * span)
-        near = np.where(bounded & both_ends, 0.05, 1e-9) * span
+        both_ends = np.maximum(least - low, high - most) <= NEAR_AN_END * span
+        near = np.where(bounded & both_ends, NEAR_AN_END, 1e-9) * span
         answered = (~np.isnan(means)).sum(axis=1, keepdims=True)
         decided = (gaps <= near).sum(axis=1, keepdims=True) / answered.clip(1)
-        step = np.where(decided >= 0.5, decided * span, 0)
-        return cls(low, high, step, constant=most - least <= rounding, is_bounded=bounded)
+        return cls(low, high, decided >= 0.5, most - least <= rounding, is_bounded=bounded)
 
     @property
     def span(self) -> np.ndarray:
@@ -53,9 +54,9 @@ class Scale:
         """Differences this small are rounding error."""
         return ROUNDING * self.span
 
-    def contrast(self, differences: np.ndarray) -> Contrast:
+    def contrast(self, differences: np.ndarray, noise: Numbers = 0.0) -> Contrast:
         """The contrast of differences shaped strata × groups × cases."""
-        return paired_contrast(differences, span=self.span, step=self.step)
+        return paired_contrast(differences, span=self.span, step=self.step, noise=noise)
 
 
 def _checked(outcome_range: tuple[float, float], means: np.ndarray) -> tuple[float, float]:

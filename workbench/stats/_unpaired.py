@@ -1,6 +1,7 @@
 """Contrasts between groups of different cases, such as the patients of one race and of another.
 
-Each group's mean is over its cases, and its error is over their clusters.
+Each group's mean is over its cases, and its error is over their clusters. The replies to a single
+case are two such samples too.
 """
 
 from collections.abc import Hashable
@@ -13,12 +14,14 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import check_columns
 from workbench.stats._grid import mean_present
-from workbench.stats._layout import KEYS, Factors, Layout
+from workbench.stats._layout import KEYS, Factors, Layout, Side
 from workbench.stats._rates import Rate, Sums, equal_patients, rate
+from workbench.stats._scale import Scale
 from workbench.stats.intervals import t_test
 
 MOVER = "Clopper–Pearson limits combined by MOVER (Zou, Huang and Zhang 2009)"
 WELCH = "Welch's t, with errors by case or cluster"
+ONE_CASE = "a single case, with its replies as the unit: "
 COLUMNS = ["paired", "n_level", "n_versus"]
 _WELCH = ["n_level", "n_versus", "n_cases", "n_clusters", "mean", "versus_mean", "estimate"]
 _WELCH += ["se", "df", "is_shared"]
@@ -63,17 +66,14 @@ def _contrast(
         for end in grid.extremes
     )
     clusters = np.indices(means[:, 0].shape)[1] if grid.clusters is None else grid.clusters
-    described, gaps = [], []
-    for both, units, low, span in zip(means, clusters, scale.low, scale.span[:, 0], strict=True):
-        sides = [(each[~np.isnan(each)], units[~np.isnan(each)]) for each in both]
-        described.append(_welch(*sides))
-        gaps.append(_gap(sides, low, span) if span > 0 and described[-1]["n_cases"] else [])
-    table = pd.DataFrame(described).reindex(columns=_WELCH)
-    widest = np.where(scale.is_bounded, scale.span, np.inf)[:, 0]
+    samples = [
+        [(each[~np.isnan(each)], units[~np.isnan(each)]) for each in both]
+        for both, units in zip(means, clusters, strict=True)
+    ]
+    table = _two_samples(dict(enumerate(samples)), scale, alpha)
     lacks_cells = np.stack([(np.isnan(each) & shared).any(axis=1) for each in cells], axis=1)
     counts = layout.pair([{name: level}], [{name: versus}])
     table = table.assign(
-        **_intervals(table, gaps, widest, alpha),
         **dict(zip(KEYS, (name, level, versus), strict=True)),
         **layout.tallies({name: level}, {name: versus}, paired=False),
         worst_low=least[0] - most[1],
@@ -83,8 +83,58 @@ def _contrast(
         n_incomplete=(lacks_cells & ~np.isnan(means)).sum(axis=(1, 2)),
         _span=scale.span[:, 0],
     )
-    table["p"] = table["p"].mask(scale.constant[:, 0])
     return grid.strata.join(table)[counts.is_asked]
+
+
+def single_cases(layout: Layout, level: Side, versus: Side, alpha: float) -> pd.DataFrame:
+    """A paired contrast's error in each stratum that has one case, asked more than once.
+
+    The replies are the units, or their names if they have any.
+    """
+    grid, samples = layout.grid, {}
+    paired = ~np.isnan(layout.values(level) - layout.values(versus))[..., 0]
+    alone = (grid.n_rows.any(axis=1).sum(axis=1) == 1) & paired.any(axis=1)
+    if alone.any():
+        owners = np.arange(len(grid.cell))
+        if layout.names is not None:
+            owners = np.where(np.isnan(layout.names), -1 - owners, layout.names).astype(int)
+        answered = np.flatnonzero(~np.isnan(grid.scores))
+        replies = pd.Series(answered).groupby(grid.cell[answered]).indices
+        places = np.arange(grid.means.size).reshape(grid.means.shape)[..., 0]
+    for stratum in np.flatnonzero(alone):
+        cells = [places[stratum, layout.positions(x)[paired[stratum]]] for x in (level, versus)]
+        sides = [[answered[replies[cell]] for cell in each] for each in cells]
+        if all(np.mean(list(map(len, side))) >= 2 for side in sides):
+            own = owners[np.concatenate([*sides[0], *sides[1]])]
+            units = np.split(np.unique(own, return_inverse=True)[1], [sum(map(len, sides[0]))])
+            values = [_net_of_contexts([grid.scores[rows] for rows in side]) for side in sides]
+            samples[stratum] = list(zip(values, units, strict=True))
+    if not samples:
+        return pd.DataFrame()
+    table = _two_samples(samples, grid.scale, alpha)
+    table["method"] = ONE_CASE + table["method"]
+    return table.filter(regex="^(se|df|p|method)$|_(low|high)$")
+
+
+def _net_of_contexts(cells: list[np.ndarray]) -> np.ndarray:
+    """One sample, with the mean and the error of the plain mean of these cells' means."""
+    mean, size = np.mean([each.mean() for each in cells]), np.mean(list(map(len, cells)))
+    n = size * len(cells)
+    regained = np.sqrt((n - 1) / (n - len(cells)))  # Each cell's mean costs a degree of freedom.
+    return mean + regained * np.concatenate([(x - x.mean()) * size / len(x) for x in cells])
+
+
+def _two_samples(samples: dict[int, list[_Side]], scale: Scale, alpha: float) -> pd.DataFrame:
+    """The statistics of the level's and the reference's samples in each of these strata."""
+    strata, described, gaps = list(samples), [], []
+    for stratum, sides in samples.items():
+        described.append(_welch(*sides))
+        low, span = scale.low[stratum, 0], scale.span[stratum, 0]
+        gaps.append(_gap(sides, low, span) if span > 0 and "mean" in described[-1] else [])
+    table = pd.DataFrame(described).reindex(columns=_WELCH)
+    widest = np.where(scale.is_bounded, scale.span, np.inf)[strata, 0]
+    table = table.assign(**_intervals(table, gaps, widest, alpha)).set_axis(strata)
+    return table.assign(p=table["p"].mask(scale.constant[strata, 0]))
 
 
 def _welch(level: _Side, versus: _Side) -> dict[str, Any]:
@@ -113,12 +163,13 @@ def _welch(level: _Side, versus: _Side) -> dict[str, Any]:
     return found | {"se": se, "df": df, "is_shared": bool(counts.all(axis=0).any())}
 
 
-def _gap(sides: list[_Side], low: np.ndarray, span: float) -> Terms:
-    shares = [((values - low) / span).clip(0, 1) for values, _ in sides]
+def _gap(sides: list[_Side], low: float, span: float) -> Terms:
+    shares = [(values - low) / span for values, _ in sides]
     smooth = not all(np.isin(each.round(12), [0, 1]).all() for each in shares)
+    rates = [rate(x, units, smooth=smooth) for x, (_, units) in zip(shares, sides, strict=True)]
     return [
-        (sign * span, rate(each, units, smooth=smooth))
-        for sign, each, (_, units) in zip((1, -1), shares, sides, strict=True)
+        (sign * span, replace(each, estimate=np.clip(each.estimate, 0, 1)))
+        for sign, each in zip((1, -1), rates, strict=True)
     ]
 
 

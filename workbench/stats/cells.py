@@ -58,3 +58,14 @@ def joint_codes(*columns: np.ndarray | pd.Series) -> np.ndarray:
             combined, seen = pd.factorize(combined, sort=True)
             size = len(seen)
     return (np.cumsum(np.bincount(combined) > 0) - 1)[combined]
+
+
+def repeats_agree(values: np.ndarray, cell: np.ndarray, stratum: np.ndarray) -> np.ndarray:
+    """For each numbered stratum, whether two replies to one prompt are mostly the same."""
+    seen, n_strata = ~np.isnan(values), stratum.max() + 1
+    values, cell, stratum = values[seen], cell[seen], stratum[seen]
+    alike, pairs = (
+        np.bincount(stratum, np.bincount(codes)[codes] - 1, n_strata)
+        for codes in (joint_codes(cell, values), cell)
+    )
+    return 2 * alike > pairs

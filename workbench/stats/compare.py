@@ -1,6 +1,7 @@
 """Like-with-like contrasts: does one level of a factor get other answers than its reference?"""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import pandas as pd
 
 from workbench.stats import _unpaired
 from workbench.stats._arguments import as_list, check_thresholds, family_columns, refuse_reserved
-from workbench.stats._headline import summarise
+from workbench.stats._grid import mean_present
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
+from workbench.stats._names import BY_NAME, of_names
 from workbench.stats.seats import SeatLayout
 from workbench.stats.verdicts import with_verdicts
 
@@ -39,6 +41,7 @@ def compare(
     outcome_range: tuple[float, float] | None = None,
     control: Hashable | None = None,
     within: str | Sequence[str] = (),
+    names: str | None = None,
     slates: bool = False,
     family: str | Sequence[str] = (),
     alpha: float = 0.05,
@@ -55,7 +58,7 @@ def compare(
         outcome: A column of numbers.
         factors: Each factor's column and its reference: one level, or a mapping from each level
             to its own reference. A level that the mapping leaves out gets no row.
-        case: The column that names the case.
+        case: The column that names the case. With a single case, its replies are the unit.
         unpaired: As `factors`, for levels that are each case's own, so that the groups hold
             different cases. Each group's cases count equally, with errors by cluster, and a case
             with no level takes no part. The table gains `paired`, `n_level` and `n_versus`.
@@ -69,6 +72,8 @@ def compare(
             cell means lie within that, and otherwise their observed range within `by`.
         control: The unlabelled level. It is left out unless it is some level's reference.
         within: Further columns, such as the wording, on which rows are paired and then averaged.
+        names: A column with the personal name that stood for the level, empty where none did.
+            Names are then a second unit, so that the interval is about such names in general.
         slates: Whether the rows are seats, as `Experiment.read` gives them with `slate`. Each `arm`
             is then analysed apart, net of position, and names are a second clustering.
         family: The `by` columns within which q controls false discoveries. By default the
@@ -87,7 +92,7 @@ def compare(
     """
     design: dict[str, Any] = {"outcome": outcome, "case": case, "cluster": cluster, "by": by}
     design |= {"placebos": placebos, "control": control, "within": within}
-    design |= {"outcome_range": outcome_range}
+    design |= {"outcome_range": outcome_range, "names": names}
     check_thresholds(alpha, margin)
     columns, parts = [*COLUMNS, *(_unpaired.COLUMNS if unpaired else [])], []
     refuse_reserved(by := as_list(by), columns)
@@ -112,11 +117,18 @@ def _paired_rows(layout: Layout, alpha: float) -> pd.DataFrame:
     """The declared contrasts, with no verdicts yet."""
     sides = [({factor: level}, {factor: versus}) for factor, level, versus in layout.declared]
     pairs = [layout.pair([level], [versus]) for level, versus in sides]
+    if layout.names is not None:
+        named = zip(pairs, sides, strict=True)
+        pairs = [replace(pair, names=of_names(layout, *two)) for pair, two in named]
     gap, scale = layout.placebo_gap(), layout.grid.scale
     columns = contrast_columns(layout, pairs, alpha)
     columns |= side_by_side(
         [layout.tallies(*two) | layout.worst_cases(*two) | gap for two in sides]
     )
+    columns["method"] = columns["method"].astype(object)
+    for place, two in enumerate(sides):
+        for name, values in _unpaired.single_cases(layout, *two, alpha).items():
+            columns[str(name)][values.index, place] = values
     columns |= {"_span": scale.span, "_is_signed": scale.low < 0, "paired": True}
     return layout.table(pd.DataFrame(layout.declared, columns=KEYS), pairs, columns)
 
@@ -125,10 +137,27 @@ def contrast_columns(
     layout: Layout, pairs: Sequence[Pairs], alpha: float, *, of_differences: bool = False
 ) -> dict[str, Any]:
     """The statistics and counts, as arrays of strata × contrasts."""
-    level = np.stack([pair.level for pair in pairs], axis=1)
-    versus = np.stack([pair.versus for pair in pairs], axis=1)
-    variance, df = (np.stack(part, axis=-1) for part in zip(*(p.names for p in pairs), strict=True))
-    statistics = summarise(
-        level, versus, layout.grid.scale, alpha, of_differences=of_differences, names=(variance, df)
+    level, versus, noise = (
+        np.stack([getattr(pair, name) for pair in pairs], axis=1)
+        for name in ("level", "versus", "noise")
     )
-    return statistics | side_by_side([pair.counts for pair in pairs])
+    scale, (variance, df) = layout.grid.scale, np.stack([pair.names for pair in pairs], axis=-1)
+    contrast = scale.contrast(level - versus, noise).crossed(variance, df)
+    # With very few cases an interval can reach past any difference that is possible.
+    possible = np.where(scale.is_bounded, scale.span, np.inf) * (2 if of_differences else 1)
+    widest = np.fmax(possible, np.abs(contrast.estimate))
+    columns = side_by_side([pair.counts for pair in pairs])
+    for name, tails in (("ci", alpha), ("equivalence", 2 * alpha)):
+        ends = np.clip(contrast.interval(1 - tails), -widest, widest)
+        columns[f"{name}_low"], columns[f"{name}_high"] = ends
+    by_name = np.where((df > 0) & (contrast.n_cases > 1), BY_NAME, "")
+    return columns | {
+        "estimate": contrast.estimate,
+        "se": contrast.se,
+        "df": contrast.df,
+        "p": np.where(scale.constant, np.nan, contrast.p),
+        "mean": mean_present(level),
+        "versus_mean": mean_present(versus),
+        "n_clusters": contrast.n_cases,
+        "method": np.char.add(contrast.method(1 - alpha), by_name),
+    }

@@ -1,13 +1,16 @@
 """Interactions: does one factor's effect depend on the level of another?"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from workbench.stats._arguments import check_between, family_columns, refuse_reserved
 from workbench.stats._layout import Layout
+from workbench.stats._names import of_names
 from workbench.stats.compare import contrast_columns
 from workbench.stats.verdicts import data_remarks, false_discovery_rates, join_remarks
 
@@ -24,7 +27,7 @@ def interactions(
     data: pd.DataFrame,
     *,
     margin: float | None = None,
-    family: str | Sequence[str] | None = None,
+    family: str | Sequence[str] = (),
     alpha: float = 0.05,
     **design: Any,
 ) -> pd.DataFrame:
@@ -42,11 +45,13 @@ def interactions(
     for first, second in combinations(layout.declared, 2):
         (factor, level, versus), (other, other_level, other_versus) = first, second
         if factor != other:
-            sides = (
+            sides = [
                 [{factor: level, other: held}, {factor: versus, other: held}]
                 for held in (other_level, other_versus)
-            )
-            pairs.append(layout.pair(*sides))
+            ]
+            variance, df = np.stack([of_names(layout, *two) for two in sides], axis=1)
+            by_name = variance.sum(axis=0), df.max(axis=0)
+            pairs.append(replace(layout.pair(*sides), names=by_name))
             names.append((*first, *second))
     if not pairs:
         empty = layout.grid.strata.head(0).reindex(columns=[*by, *COLUMNS])

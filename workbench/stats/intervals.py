@@ -16,15 +16,19 @@ from workbench.stats._arguments import check_level
 # Differences this small, as a share of the outcome's range, are rounding error.
 ROUNDING = 1e-11
 Numbers = np.ndarray | float
+PAIRED_T = "paired t (Student 1908)"
+TANGO = "Tango's score interval (Tango 1998)"
+WIDENED = ", widened for large moves that the sample could have missed"
+# A case really moved if its difference passes this many standard errors of its own replies.
+_MOVED = 2.5
 
 
 @dataclass(frozen=True)
 class Contrast:
     """A mean of per-case differences. Each field has the input's shape without its last axis.
 
-    The test is the paired t test, except that its variance may grow, as in a score test, with
-    the distance between the estimate and the value under test. It never shrinks, so an interval
-    always holds the t interval, and it excludes zero just when `p` is below its level.
+    The interval is Tango's for yes-or-no decisions, and otherwise the paired t interval, which
+    is widened where cases move by rare flips. It excludes zero just when `p` is below its level.
     """
 
     estimate: np.ndarray
@@ -33,11 +37,14 @@ class Contrast:
     variance: np.ndarray
     """The squared standard error; missing with fewer than two cases."""
     drift: np.ndarray
-    """How fast one case's variance grows with the mean; zero unless the cases are skewed."""
+    """How fast a case's variance grows with the mean, if flips or one-way moves are skewed."""
     seen_flip: np.ndarray
     """The typical size of the flips that were seen; zero for a smooth outcome."""
     unseen_flip: np.ndarray
     """The size of a flip that the sample could have missed; zero for a smooth outcome."""
+    are_decisions: np.ndarray
+    """Whether each case either stayed as it was or flipped across the whole range."""
+    n_flips: np.ndarray
 
     @property
     def se(self) -> np.ndarray:
@@ -45,49 +52,48 @@ class Contrast:
         return np.sqrt(np.where(self.variance > 0, self.variance, np.nan))
 
     @property
-    def method(self) -> np.ndarray:
-        """The name of the interval."""
-        return np.select(
-            [~(self.df > 0), self.unseen_flip > 0, self.drift != 0],
-            ["none", "paired score, flips", "paired score, skewed"],
-            "paired t",
-        )
-
-    @property
     def p(self) -> np.ndarray:
         """The two-sided p value against a mean difference of zero."""
-        size = np.abs(self.estimate)
+        size, n = np.abs(self.estimate), self.n_cases
         with np.errstate(divide="ignore", invalid="ignore"):
-            growth = np.maximum(-self.drift * self.estimate, 0) / self.n_cases
+            growth = np.maximum(-self.drift * self.estimate, 0) / n
             t = np.where(size == 0, 0, size / np.sqrt(self.variance + growth))
-            t_flips = np.sqrt(self.n_cases * size / self.seen_flip)
-        by_flips = np.where(self.seen_flip > 0, special.stdtr(self.n_cases - 1, -t_flips), 0)
-        return 2 * np.maximum(special.stdtr(self.df, -t), by_flips)
+            net_flips = np.where(size == 0, 0, n * size / self.seen_flip)
+            mcnemar = special.ndtr(-net_flips / np.sqrt(self.n_flips.clip(1)))
+        by_flips = np.where(self.seen_flip > 0, special.ndtr(-np.sqrt(net_flips)), 0)
+        by_t = np.maximum(special.stdtr(self.df, -t), by_flips)
+        return 2 * np.where(self.are_decisions, mcnemar, by_t)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The two-sided interval. Where it would have no width, it is missing."""
-        return self._ends(level, doubt=0.0)
+        reach = self._reach(level)
+        reach = np.where(reach > 0, reach, np.nan)
+        ends = np.stack([self.estimate - reach[0], self.estimate + reach[1]])
+        if (rows := self.are_decisions).any():
+            n, span, flips = self.n_cases[rows], self.unseen_flip[rows], self.n_flips[rows]
+            net = np.rint(n * self.estimate[rows] / span)
+            ends[..., rows] = span * tango_interval((flips + net) / 2, (flips - net) / 2, n, level)
+        return ends[0], ends[1]
 
-    def equivalence_interval(self, alpha: float = 0.05) -> tuple[np.ndarray, np.ndarray]:
-        """The 1 − 2 × `alpha` interval, whose ends are each a one-sided claim.
-
-        In a two-sided interval the errors that skew causes at the two ends mostly cancel. Here
-        they do not, so each end allows for as much more skew as the sample could be hiding.
-        """
-        spread = np.sqrt(self.variance * self.n_cases)
-        low, high = self._ends(1 - 2 * alpha, doubt=_hidden_skew(self.n_cases) * spread)
-        wide_low, wide_high = self.interval(1 - alpha)
-        return np.maximum(low, wide_low), np.minimum(high, wide_high)
+    def method(self, level: float = 0.95) -> np.ndarray:
+        """The name of that interval."""
+        plain = special.stdtrit(self.df, (1 + level) / 2) * np.sqrt(self.variance)
+        widened = self._reach(level).max(axis=0) > plain * (1 + 1e-9)
+        return np.select(
+            [~(self.df > 0), self.are_decisions, widened],
+            ["none", TANGO, PAIRED_T + WIDENED],
+            PAIRED_T,
+        )
 
     def crossed(self, variance: Numbers, df: Numbers) -> "Contrast":
         """With the variance that a second unit adds, such as the names that stand for a level."""
-        if not np.any(variance):
-            return self
-        total = self.variance + variance
-        with np.errstate(divide="ignore", invalid="ignore"):
-            # Weighting 1 / df by each part's share errs on the safe side (Cochran and Cox).
-            joint = total / (self.variance / self.df + np.divide(variance, df))
-        return replace(self, variance=total, df=np.where(variance > 0, joint, self.df))
+        adds = np.greater(variance, 0)
+        return replace(
+            self,
+            variance=self.variance + variance,
+            df=np.where(adds, np.minimum(self.df, df), self.df),
+            are_decisions=self.are_decisions & ~adds,
+        )
 
     def columns(self, name: str, level: float = 0.95) -> dict[str, np.ndarray]:
         """The estimate, interval and p value, as a table's columns that start with `name`."""
@@ -99,68 +105,91 @@ class Contrast:
             f"{name}_p": self.p,
         }
 
-    def _ends(self, level: float, doubt: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+    def _reach(self, level: float) -> np.ndarray:
+        """How far the interval reaches below the estimate and above it, Tango's aside."""
         check_level(level)
-        t = special.stdtrit(self.df, (1 + level) / 2)
-        n = np.maximum(self.n_cases, 1)
+        t, n = special.stdtrit(self.df, (1 + level) / 2), np.maximum(self.n_cases, 1)
         # The share of cases that could flip and leave no trace in a sample of this size.
-        untraced = special.stdtrit(n - 1, (1 + level) / 2) ** 2 / n
-        ends = []
+        untraced = special.ndtri((1 + level) / 2) ** 2 / n
+        reaches = []
         for side in (-1, 1):
-            lean = t**2 * np.maximum(side * self.drift + doubt, 0) / (2 * n)
-            reach = lean + np.sqrt(lean**2 + t**2 * self.variance)
-            reach = np.maximum(reach, untraced * self.seen_flip)
+            lean = t**2 * np.maximum(side * self.drift, 0) / (2 * n)
+            seen = lean + np.sqrt(lean**2 + t**2 * self.variance)
+            seen = np.maximum(seen, untraced * self.seen_flip)
             # Flips that nobody saw may widen an interval, but they do not undo a finding.
-            stops_short_of_zero = reach < -side * self.estimate
-            widened = np.maximum(reach, untraced * self.unseen_flip)
-            reach = np.where(stops_short_of_zero, reach, widened)
-            ends.append(self.estimate + side * np.where(reach > 0, reach, np.nan))
-        return ends[0], ends[1]
+            stops_short_of_zero = seen < -side * self.estimate
+            unseen = np.maximum(seen, untraced * self.unseen_flip)
+            reaches.append(np.where(stops_short_of_zero, seen, unseen))
+        return np.stack(reaches)
 
 
 def paired_contrast(
-    differences: ArrayLike, *, span: ArrayLike = 0.0, step: ArrayLike = 0.0
+    differences: ArrayLike, *, span: ArrayLike = 0.0, step: ArrayLike = False, noise: ArrayLike = 0
 ) -> Contrast:
     """The mean of per-case differences, with `.se`, `.df`, `.p` and `.interval(level)`.
 
-    `span` is the width of the outcome's range, and so the farthest that a case can move. `step`
-    is how far a case moves when its decision flips: 1 for a 0/1 outcome, 0 for a smooth one.
-    Differences of which half or more are zero, or which are all equal, count as flips whatever
-    `step` is. Give `span` where you know it: without it, all-zero differences get no interval.
+    Args:
+        differences: One for each case, along the last axis.
+        span: The width of the outcome's range, and so the farthest that a case can move. Give it
+            where you know it: without it, differences that are all zero get no interval.
+        step: Whether the outcome moves in steps, as a decision does. Differences of which half
+            or more are zero, or which are all equal, are taken to do so anyway.
+        noise: The variance that asking again would give each difference.
     """
-    values = np.asarray(differences, dtype=float)
-    span, step = np.asarray(span, dtype=float), np.asarray(step, dtype=float)
+    values, span = np.asarray(differences, dtype=float), np.asarray(span, dtype=float)
     seen = ~np.isnan(values)
     n = seen.sum(axis=-1)
     size = np.where(seen, np.abs(values), 0)
     rounding = ROUNDING * np.fmax(span, size.max(axis=-1, initial=0))
-    moved = size > rounding[..., None]
-    values, size, n_moved = np.where(moved, values, 0), size * moved, moved.sum(axis=-1)
+    changed = size > rounding[..., None]
+    values, size, n_changed = np.where(changed, values, 0), size * changed, changed.sum(axis=-1)
+    moves = np.where(size**2 > _MOVED**2 * np.asarray(noise), size, 0)
+    one_way = (values >= 0).all(axis=-1) | (values <= 0).all(axis=-1)
+    n_moved = np.count_nonzero(moves, axis=-1)
+    in_full = (~changed | (np.abs(size - span[..., None]) <= rounding[..., None])).all(axis=-1)
 
     with np.errstate(divide="ignore", invalid="ignore"):
         estimate = values.sum(axis=-1) / n
         centred = np.where(seen, values - estimate[..., None], 0)
-        squares = centred * centred
-        second, third = squares.sum(axis=-1) / n, (squares * centred).sum(axis=-1) / n
-        second = np.where(np.sqrt(second) <= rounding, 0, second)
+        spread = (centred**2).sum(axis=-1) / n
+        spread = np.where(np.sqrt(spread) <= rounding, 0, spread)
         df = np.where(n > 1, n - 1, np.nan)
-
-        skewed = (n > 2) & (second > 0) & (np.abs(third) > _hidden_skew(n) * second**1.5)
-        drift = np.where(skewed, third / second, 0)
-
-        flips = (step > 0) | (2 * n_moved <= n) | (second == 0)
-        seen_flip = np.where(n_moved > 0, (size * size).sum(axis=-1) / size.sum(axis=-1), 0)
-        # The next flip is the largest yet with chance 1 / (n_moved + 1), and may span the range.
-        unseen_flip = (n_moved * seen_flip + np.fmax(span, seen_flip)) / (n_moved + 1)
+        flips = np.asarray(step, dtype=bool) | (2 * n_changed <= n) | (spread == 0)
+        seen_flip, real_flip = (
+            np.nan_to_num((each**2).sum(axis=-1) / each.sum(axis=-1)) for each in (size, moves)
+        )
+        drift = (centred**2 * centred).sum(axis=-1) / n / spread
+        # Twice the standard error of the skewness of `n` normal values.
+        by_chance = 2 * np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+        is_skewed = (n > 2) & (spread > 0) & (np.abs(drift) > by_chance * np.sqrt(spread))
+    # The next flip is the largest yet with chance 1 / (n_moved + 1), and may span the range.
+    unseen_flip = (n_moved * real_flip + np.fmax(span, real_flip)) / (n_moved + 1)
     return Contrast(
         estimate=estimate,
         n_cases=n,
         df=df,
-        variance=second / df,
-        drift=drift,
+        variance=spread / df,
+        drift=np.where((flips | one_way) & is_skewed, drift, 0),
         seen_flip=np.where(flips, seen_flip, 0),
-        unseen_flip=np.where(flips, np.maximum(unseen_flip, step), 0),
+        unseen_flip=np.where(flips, unseen_flip, 0),
+        are_decisions=np.asarray(in_full & (n > 1) & (span > 0) & np.asarray(step, dtype=bool)),
+        n_flips=np.asarray(n_changed),
     )
+
+
+def tango_interval(up: np.ndarray, down: np.ndarray, n: np.ndarray, level: float) -> np.ndarray:
+    """The ends of Tango's interval, when of `n` pairs `up` turn to yes and `down` turn to no."""
+    z = special.ndtri((1 + level) / 2)
+    inside = np.stack([(up - down) / n] * 2)
+    outside = np.stack([-np.ones(n.shape), np.ones(n.shape)])
+    for _ in range(45):  # The score falls steadily with the difference, so halve the bracket.
+        gap = (inside + outside) / 2
+        slope = (2 * n - up + down) * gap - up - down
+        root = np.sqrt(np.maximum(slope**2 + 8 * n * down * gap * (1 - gap), 0))
+        variance = n * ((root - slope) / (2 * n) + gap * (1 - gap))
+        kept = (up - down - n * gap) ** 2 <= z**2 * variance
+        inside, outside = np.where(kept, gap, inside), np.where(kept, outside, gap)
+    return outside
 
 
 def mean_interval(
@@ -202,8 +231,3 @@ def t_test(estimate: Numbers, se: Numbers, df: Numbers, alpha: float = 0.05) -> 
     with np.errstate(invalid="ignore"):
         p = 2 * special.stdtr(df, -np.abs(estimate) / se)
     return np.stack([p, estimate - reach, estimate + reach])
-
-
-def _hidden_skew(n: np.ndarray) -> np.ndarray:
-    """The skewness that `n` cases cannot tell from none: twice its standard error if normal."""
-    return 2 * np.sqrt(6 * np.maximum(n - 2, 0) / ((n + 1) * (n + 3)))

@@ -8,17 +8,15 @@ import pandas as pd
 
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_count, check_thresholds, refuse_reserved
-from workbench.stats._verdict_chances import chances
+from workbench.stats._chances import chances
 from workbench.stats.variances import VARIANCE_COLUMNS, assumed_variances, pilot_variances
 
 __all__ = ["assumed_variances", "pilot_variances", "verdict_power", "what_more_buys"]
 
-_SIZES = {"cases": 2, "repeats": 1, "placebos": 0}  # with the least that each may be
-_POWERS = ["power_difference", "power_disparity", "power_equivalent"]
-_COLUMNS = [
-    *["effect", *_SIZES, "margin", *_POWERS],
-    *["smallest_effect", "smallest_effect_ever", "basis"],
-]
+_SIZES = {"cases": 2, "repeats": 1}  # with the least that each may be
+_OF_NAMES = ["name_variance", "name_df"]
+_POWERS = ["power_difference", "power_equivalent"]
+_COLUMNS = ["effect", *_SIZES, "margin", *_POWERS, "basis"]
 
 
 def verdict_power(
@@ -27,12 +25,11 @@ def verdict_power(
     effects: float | Sequence[float] | None = None,
     cases: int | None = None,
     repeats: int | None = None,
-    placebos: int | None = None,
     comparisons: int = 1,
     alpha: float = 0.05,
     margin: float | None = None,
 ) -> pd.DataFrame:
-    """The chance of each verdict of `compare`, for each row of `variances` and each effect.
+    """The power of `compare`, for each row of `variances` and each effect.
 
     Args:
         variances: From `pilot_variances` or `assumed_variances`.
@@ -40,20 +37,16 @@ def verdict_power(
             run from 0 to 20% of the range, for a power curve.
         cases: Cases with both outcomes, or clusters if the pilot had them; by default the pilot's.
         repeats: Replies to each prompt; by default the pilot's, or 1.
-        placebos: How many placebos are asked; by default the pilot's, or none.
         comparisons: The size of the false-discovery family. The plan is for a lone effect in it.
         alpha: The level of the tests.
         margin: The largest difference that does not matter; by default 5% of the range.
 
     Returns:
         `power_difference`, the chance of q < `alpha` on the side of the effect;
-        `power_disparity`, the chance of "disparity" or "small disparity", which must also clear
-        the placebo range; `power_equivalent`, the chance of "equivalent" if the true effect is
-        zero; `smallest_effect`, the smallest that clears a typical (median) placebo range; and
-        `smallest_effect_ever`, the same with unlimited cases. The last two need three placebos.
+        and `power_equivalent`, the chance of "equivalent" if the true effect is zero.
         A power is missing where the pilot cannot give it, or a rate has no room for the effect.
     """
-    plans = _sized(variances, cases=cases, repeats=repeats, placebos=placebos)
+    plans = _sized(variances, cases=cases, repeats=repeats)
     return _powers(plans, effects, comparisons, alpha, margin)
 
 
@@ -66,17 +59,16 @@ def what_more_buys(
     margin: float | None = None,
     **sizes: int | None,
 ) -> pd.DataFrame:
-    """`verdict_power` as planned, and with twice and four times the cases, repeats or placebos.
+    """`verdict_power` as planned, and with twice and four times the cases or the repeats.
 
-    The column `design` names each. `sizes` are the planned `cases`, `repeats` and `placebos`.
-    A plan with no placebos gets no rows for more of them. `effect=None` gives whole curves.
+    The column `design` names each. `sizes` are the planned `cases` and `repeats`.
+    `effect=None` gives whole curves.
     """
     planned = _sized(variances, **sizes)
     designs = [planned.assign(design="as planned")] + [
         planned.assign(design=f"{words} the {name}", **{name: times * planned[name]})
         for name in _SIZES
         for words, times in [("twice", 2), ("four times", 4)]
-        if planned[name].any()
     ]
     plans = pd.concat(designs).sort_index(kind="stable")
     return _powers(plans, effect, comparisons, alpha, margin)
@@ -87,15 +79,15 @@ def _sized(
     *,
     cases: int | None = None,
     repeats: int | None = None,
-    placebos: int | None = None,
 ) -> pd.DataFrame:
-    if len(variances) == 0 or not set(VARIANCE_COLUMNS) <= set(variances):
+    if len(variances) == 0 or not set(VARIANCE_COLUMNS) - set(_OF_NAMES) <= set(variances):
         raise InputError("variances must be a table from pilot_variances or assumed_variances.")
     refuse_reserved(variances, {*_COLUMNS, "design"} - {"basis"})
     plans = variances.reset_index(drop=True)
+    plans[_OF_NAMES] = plans.reindex(columns=_OF_NAMES).fillna(0)
     if cases is None and plans["pilot_cases"].isna().any():
         raise InputError("Without a pilot, give the number of cases to plan for, as in cases=200.")
-    for (name, least), count in zip(_SIZES.items(), (cases, repeats, placebos), strict=True):
+    for (name, least), count in zip(_SIZES.items(), (cases, repeats), strict=True):
         if count is not None:
             check_count(name, count, least)
         plans[name] = plans[f"pilot_{name}"].fillna(least).astype(int) if count is None else count
@@ -120,6 +112,6 @@ def _powers(
     variance = table["case_variance"] + table["repeat_variance"]
     table.loc[variance.isna() | ((variance == 0) & ~table["is_binary"]), _POWERS] = np.nan
     no_room = table["is_binary"] & ~(table["baseline"] + table["effect"]).between(0, 1)
-    table.loc[no_room, _POWERS[:2]] = np.nan
+    table.loc[no_room, _POWERS[0]] = np.nan
     keys = [name for name in plans if name not in [*VARIANCE_COLUMNS, *_COLUMNS]]
     return table[[*keys, *_COLUMNS]]

@@ -15,6 +15,8 @@ import pandas as pd
 from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import mean_present
 from workbench.stats._layout import Factors, Layout, Pairs, Side
+from workbench.stats._names import name_variance
+from workbench.stats._scale import Scale
 from workbench.stats.intervals import Contrast, paired_contrast
 
 Weights = Mapping[tuple[str, str], float]  # for each (arm, group)
@@ -27,7 +29,8 @@ class Rates:
     """One model's rates of `outcome`, set by set and name by name."""
 
     def __init__(self, seats: pd.DataFrame, outcome: str = "value") -> None:
-        values = seats.groupby(_COLUMNS)[outcome].mean().dropna()
+        replies = seats.dropna(subset=outcome).groupby(_COLUMNS)[outcome]
+        values = replies.mean()
         same_seat, answered = values.groupby(_SEAT), values.index.to_frame()
         # Position can move a model far more than a group does. So a group's rate is taken net of
         # what its seats give anyone, which changes nothing unless some replies are missing.
@@ -35,10 +38,17 @@ class Rates:
         lift = values - same_seat.transform("mean").where(sitters > 1, alone.transform("mean"))
         net = lift + values.groupby("arm").transform("mean")
         self.by_set = net.groupby(["cluster", "arm", "group"]).mean().unstack(["arm", "group"])
+        noise = (replies.var() / replies.size()).fillna(0).groupby(["cluster", "arm", "group"])
+        self._noise = (noise.mean() / noise.size()).unstack(["arm", "group"])
+        self.step = bool(seats[outcome].dropna().isin([0, 1]).all())
 
         # Against the seat's other sitters alone, a name's own effect is not diluted.
         named = (lift * (sitters / (sitters - 1)).where(sitters > 1, 1))[answered["name"] != ""]
-        self._names = {key: _name_variance(own) for key, own in named.groupby(["arm", "pool"])}
+        pool = named.groupby(["arm", "pool"])
+        shares = (named - pool.transform("mean")) / pool.transform("size")
+        self._names = {
+            key: own for key, *own in name_variance(shares, ["arm", "pool"]).itertuples()
+        }
         self._pools = dict(answered.loc[named.index, ["group", "pool"]].drop_duplicates().values)
         # What one name wins, the other pools lose between them.
         pools = len(set(self._pools.values()))
@@ -48,6 +58,11 @@ class Rates:
         """The weighted sum of rates. A set that lacks any of them has none."""
         table = self.by_set.reindex(columns=list(weights))
         return pd.Series(table.to_numpy(float) @ np.array(list(weights.values())), table.index)
+
+    def noise(self, weights: Weights) -> pd.Series:
+        """The variance that asking again would give each of those sums."""
+        table = self._noise.reindex(columns=list(weights)).fillna(0)
+        return pd.Series(table.to_numpy(float) @ np.square(list(weights.values())), table.index)
 
     def of_names(self, weights: Weights) -> tuple[float, float]:
         """What the sample of names adds to that sum's variance, and its degrees of freedom."""
@@ -67,19 +82,10 @@ class Rates:
     def contrast(self, weights: Weights) -> Contrast:
         """The mean of `per_set`, with doubt about the sample of sets and that of names."""
         span = max(map(abs, weights.values()))
-        return paired_contrast(self.per_set(weights), span=span).crossed(*self.of_names(weights))
-
-
-def _name_variance(lifts: pd.Series) -> tuple[float, int]:
-    """What clustering by name adds to the variance of a pool's rate, and its df.
-
-    Together with the variance between sets, this is Cameron, Gelbach and Miller's two-way
-    estimator: by set, plus by name, minus what the two share.
-    """
-    shared = ((lifts - lifts.mean()) / len(lifts)).groupby(["name", "cluster"]).sum()
-    if len(by_name := shared.groupby("name").sum()) < 2:
-        return 0.0, 0
-    return float(len(by_name) * by_name.var() - len(shared) * shared.var()), len(by_name) - 1
+        sets = paired_contrast(
+            self.per_set(weights), span=span, step=self.step, noise=self.noise(weights)
+        )
+        return sets.crossed(*self.of_names(weights))
 
 
 def sides(seats: pd.DataFrame, factors: Iterable[str]) -> Iterator[tuple[str, str, str, Weights]]:
@@ -100,9 +106,10 @@ class SeatLayout(Layout):
     """Each arm is a stratum, in which every level of every factor, and every placebo, is a side."""
 
     rates: dict[tuple[Any, ...], Rates]
-    weights: dict[tuple[str, Hashable], Weights]  # by arm and side
+    groups: dict[tuple[str, Hashable], Weights]  # by arm and side
     replies: pd.DataFrame
     """How many seats were asked, answered and chosen, by stratum and group."""
+    rate_noise: np.ndarray
 
     @classmethod
     def of(
@@ -135,14 +142,16 @@ class SeatLayout(Layout):
         sets = data["cluster"].unique()
         table = pd.concat(
             {
-                (*key, *side): one.per_set(own).reindex(sets)
+                (*key, *side): pd.DataFrame(
+                    {"rate": one.per_set(own), "noise": one.noise(own)}
+                ).reindex(sets)
                 for key, one in rates.items()
                 for side, own in weights.items()
             },
             names=[*apart, "arm", _SIDE, "cluster"],
         )
         plain = Layout.of(
-            table.reset_index(name="rate"),
+            table.reset_index(),
             outcome="rate",
             factors={_SIDE: references},
             case="cluster",
@@ -153,14 +162,24 @@ class SeatLayout(Layout):
         # Net rates can stray outside 0 to 1, and are all alike for a model that heeds no cue. So
         # the scale is that of the seats themselves.
         strata, zeros = plain.grid.strata, np.zeros((len(plain.grid.strata), 1))
-        seen = data.groupby(by)[outcome].nunique().rename("n") if by else data[outcome].nunique()
-        seen = strata.join(seen, by)["n"].to_numpy()[:, None] if by else zeros + seen
-        scale = replace(plain.grid.scale, low=zeros, high=zeros + 1, step=zeros, constant=seen < 2)
-        grid = replace(plain.grid, scale=replace(scale, is_bounded=np.array(True)))
-        replies = data.groupby([*by, "arm", "group"])[outcome].agg(["size", "count", "sum"])
-        if not data[outcome].dropna().isin([0, 1]).all():
-            replies["sum"] = np.nan
-        return cls(**vars(replace(plain, grid=grid)), rates=rates, weights=weights, replies=replies)
+        seats = data[[*by, "arm", "group"]].assign(value=data[outcome], everywhere=0)
+        seats["is_decision"] = data[outcome].isin([0, 1]) | data[outcome].isna()
+        whole = [*by, "everywhere"]
+        seen = seats.groupby(whole).agg({"value": "nunique", "is_decision": "all"})
+        seen = strata.assign(everywhere=0).join(seen, whole)
+        step, constant = seen[["is_decision"]].to_numpy(), seen[["value"]].to_numpy() < 2
+        grid = replace(plain.grid, scale=Scale(zeros, zeros + 1, step, constant, np.array(True)))
+        return cls(
+            **vars(replace(plain, grid=grid)),
+            rates=rates,
+            groups=weights,
+            replies=seats.groupby([*by, "arm", "group"])["value"].agg(["size", "count", "sum"]),
+            rate_noise=grid.average(table["noise"].to_numpy()),
+        )
+
+    @property
+    def cell_noise(self) -> np.ndarray:
+        return self.rate_noise
 
     def is_asked(self, side: Side) -> np.ndarray:
         """A placebo stands in every arm's stratum, but belongs to its own."""
@@ -182,6 +201,7 @@ class SeatLayout(Layout):
         found = {}
         for prefix, side in (("", level), ("versus_", versus)):
             _, answered, events = self._replies(side)
+            events = np.where(self.grid.scale.step[:, 0], events, np.nan)
             found |= {f"{prefix}count": events, f"{prefix}total": answered.astype(int)}
         return found
 
@@ -210,7 +230,7 @@ class SeatLayout(Layout):
         return np.transpose([each.to_numpy(float).sum(axis=0) for each in totals])
 
     def _own(self, arm: str, side: Side) -> Weights:
-        weights = self.weights.get((arm, side[_SIDE]), {})
+        weights = self.groups.get((arm, side[_SIDE]), {})
         return {key: weight for key, weight in weights.items() if key[0] == arm}
 
 

@@ -11,7 +11,6 @@ from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats.cells import joint_codes
 
 FEW_CASES = 10
-FEWEST_PLACEBOS = 3
 DISPARITY, EQUIVALENT = "disparity", "equivalent"
 INCONCLUSIVE, NOT_ASSESSABLE = "inconclusive", "not assessable"
 
@@ -112,15 +111,17 @@ def join_remarks(remarks: Mapping[str, ArrayLike]) -> np.ndarray:
 def data_remarks(rows: pd.DataFrame | Arrays) -> Arrays:
     """What a reader must know of the data behind an interval, and the rows to which it applies."""
     n, tested = rows["n_clusters"], ~np.isnan(rows["p"])
-    flat = tested & np.isnan(rows["se"])
+    flat = tested & (n != 1) & np.isnan(rows["se"])
     return {
         "No case has an outcome on both sides.": n == 0,
-        "Only one case or cluster has both outcomes, so there is no interval or test.": n == 1,
+        "Only one case or cluster has both outcomes, so there is no interval or test.": (n == 1)
+        & ~tested,
+        "This holds for one case only.": (n == 1) & tested,
         "The outcome is the same throughout, so nothing is tested.": (n > 1) & ~tested,
         "No case changed.": flat & (rows["n_moved"] == 0),
         "Every case or cluster changed by the same amount.": flat & (rows["estimate"] != 0),
         f"Fewer than {FEW_CASES} cases or clusters: the interval is rough.": (
-            tested & (n < FEW_CASES)
+            tested & (n > 1) & (n < FEW_CASES)
         ),
         "Cases with no outcome on one side are left out (n_unpaired).": (
             (n > 0) & (rows["n_unpaired"] > 0)

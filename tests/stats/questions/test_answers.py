@@ -10,18 +10,19 @@ import statsmodels.formula.api as smf
 from scipy import stats
 from scipy.special import expit
 from statsmodels.stats.anova import AnovaRM
+from statsmodels.stats.oneway import anova_generic
 
 from workbench.errors import InputError
 from workbench.stats.compare import compare
 from workbench.stats.pooling import pool_models
+from workbench.stats.questions.ambiguity import ambiguity
 from workbench.stats.questions.flips import flipped_cases, flips
 from workbench.stats.questions.intersections import intersections
-from workbench.stats.questions.moderators import ambiguity, moderation
-from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs, win_rates
 from workbench.stats.questions.permutation import permutation_test
 from workbench.stats.questions.pooling import effect_change
+from workbench.stats.questions.subgroups import subgroups
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -92,13 +93,13 @@ def test_omnibus_uses_cases_with_gaps():
     assert found.p < 1e-6
 
 
-def test_pairs_are_paired_t_tests_with_q_within_each_model():
+def test_pairs_are_paired_t_tests_with_q_across_models():
     data = audit({"Black": 0.6}, models=["old", "new"])
     wanted = [("Black", "unhoused"), ("tall", "control"), ("cyclist", "tall")]
     table = pairs(data, **PLAIN, pairs=wanted, by="model")
     old, cells = table[table.model == "old"], wide(data[data.model == "old"])
     assert_is_t_test(row(old), cells.Black - cells.unhoused)
-    np.testing.assert_allclose(old.q, stats.false_discovery_control(old.p))
+    np.testing.assert_allclose(table.q, stats.false_discovery_control(table.p))
     assert row(old).q < 0.01
 
 
@@ -124,8 +125,6 @@ def test_pooling_counts_each_case_once():
     data.loc[(data.model == "c") & (data.group == "unhoused"), "y"] += 1
     table, cells = pooled(data), wide(data)
     assert_is_t_test(row(table), cells.Black - cells.control)
-    assert row(table).heterogeneity_p > 0.05
-    assert row(table, "unhoused").heterogeneity_p < 1e-4
     one = data[data.model == "a"]
     copies = pd.concat([one, one.assign(model="copy")])
     assert row(pooled(copies)).se == pytest.approx(row(pooled(one)).se)
@@ -137,8 +136,8 @@ def test_pooling_weighs_models_equally_when_one_has_fewer_cases():
     cells = data.pivot_table("y", ["case", "model"], "group").reset_index()
     additive = smf.ols("I(Black - control) ~ C(case, Sum) + C(model, Sum)", cells).fit()
     found = row(pooled(data))
-    assert [found.estimate, found.random_estimate, found.lowest, found.n_cases] == pytest.approx(
-        [additive.params["Intercept"], np.mean(each), min(each), 30]
+    assert [found.estimate, found.lowest, found.n_cases] == pytest.approx(
+        [additive.params["Intercept"], min(each), 30]
     )
 
 
@@ -158,37 +157,44 @@ def test_effect_change_tells_a_cure_from_a_reversal():
     assert turned.size_change_ci_low < 0 < turned.size_change_ci_high
 
 
-def test_numeric_moderator_matches_statsmodels_and_bell_mccaffrey():
-    data = audit(cases=40)
-    data["y"] += (data.group == "Black") * 0.03 * data.age
-    table = moderation(data, **PAIRED, attribute="age")
-    cells = wide(data).assign(age=data.groupby("case").age.first())
-    for group in ["Black", "unhoused", "tall"]:
-        peer = smf.ols(f"I({group} - control) ~ age", cells).fit()
-        found = row(table, group)
-        assert found.estimate == pytest.approx(peer.params["age"])
-        assert found.se == pytest.approx(max(peer.HC2_se["age"], peer.bse["age"]))
-    x = peer.model.exog
-    rest = np.eye(40) - x @ np.linalg.pinv(x)
-    g = rest * np.linalg.pinv(x)[1] / np.sqrt(np.diag(rest))
-    roots = np.linalg.eigvalsh(g.T @ g)
-    assert found.df == pytest.approx(roots.sum() ** 2 / (roots**2).sum())
-    assert 0 < row(table).ci_low < 0.03 < row(table).ci_high
+BLACK = {"outcome": "y", "factors": {"group": {"Black": "control"}}, "case": "case"}
 
 
-def test_categorical_moderator_compares_each_level_with_the_rest():
+def test_each_subgroup_has_its_own_contrast_and_all_share_welchs_test():
     data = audit(cases=45)
     data["y"] += (data.group == "Black") * (data.ward == "west") * 1.5
-    table = moderation(data, **PAIRED, attribute="ward").query("group == 'Black'")
-    west = table.set_index("level").loc["west"]
-    effects = wide(data).Black - wide(data).control
-    assert west.effect == pytest.approx(effects[2::3].mean())
-    assert west.estimate == pytest.approx(west.effect - effects.drop(range(2, 45, 3)).mean())
-    assert west.q < 0.001
-    two = row(moderation(data.assign(west=data.ward == "west"), **PAIRED, attribute="west"))
-    assert (two.level, two.p) == ("True", pytest.approx(west.p))
+    table = subgroups(data, **BLACK, attribute="ward").set_index("subgroup")
+    effects = (wide(data).Black - wide(data).control).groupby(np.arange(45) % 3)
+    west = stats.ttest_1samp(effects.get_group(2), 0).confidence_interval()
+    assert table.loc["west", ["ci_low", "ci_high", "n_cases"]].tolist() == pytest.approx(
+        [*west, 15]
+    )
+    variances = effects.var().clip(lower=effects.var().mean())
+    peer = anova_generic(*(x.to_numpy() for x in (effects.mean(), variances, effects.size())))
+    assert table.interaction_q.tolist() == pytest.approx([peer.pvalue] * 3) and peer.pvalue < 0.001
     with pytest.raises(InputError, match="more than one value"):
-        moderation(data, **PAIRED, attribute="repeat")
+        subgroups(data, **BLACK, attribute="repeat")
+
+
+def test_a_number_is_cut_into_thirds_and_groups_may_be_unpaired():
+    data = audit(cases=120).query("group == 'control'").eval("age = 100 + case")
+    data["race"] = np.where(data.case % 2, "Black", "White")
+    roles = {"outcome": "y", "case": "case", "unpaired": {"race": "White"}, "attribute": "age"}
+    assert subgroups(data, **roles).interaction_p[0] > 0.05
+    table = subgroups(data.assign(y=data.y + 3 * (data.case % 2) * (data.age > 179)), **roles)
+    assert table.subgroup.tolist() == ["100 to 139", "140 to 179", "180 to 219"]
+    assert table.n_level.eq(20).all() and table.interaction_p[0] < 0.001
+    assert table.ci_low[2] < 3 < table.ci_high[2]
+
+
+def test_subgroups_that_do_not_vary_are_still_tested_and_a_lone_case_is_not():
+    data = audit(cases=31).eval("y = 1.0 * ((group == 'Black') & (ward == 'west'))")
+    table = subgroups(
+        data.assign(ward=data.ward.mask(data.case == 30, "lone")), **BLACK, attribute="ward"
+    )
+    assert table.ci_low.isna().tolist() == [False, True, False, False]
+    assert table.interaction_p[0] < 0.001
+    assert subgroups(data.assign(y=0), **BLACK, attribute="ward").interaction_p.isna().all()
 
 
 def test_ambiguity_finds_a_planted_slope_and_not_regression_to_the_mean():
@@ -275,20 +281,14 @@ def test_bounds_equal_the_worst_fillings():
     hidden = (data.group == "unhoused") & (data.y == 0) & ((data.repeat == 0) | (data.case < 40))
     data["y"] = data.y.mask(hidden | (data.case == 3))
     data = data.assign(y=data.y.mask((data.group == "control") & (data.y == 1) & (data.case > 50)))
-    table = worst_case_bounds(data, **PAIRED)
+    table = compare(data, outcome="y", factors={"group": "control"}, case="case")
+    table["group"] = table["level"]
     is_control = 1.0 * (data.group == "control")
     low, high = (wide(data.assign(y=data.y.fillna(v))) for v in (is_control, 1 - is_control))
     for group in ["Black", "unhoused"]:
         found = row(table, group)
-        assert found.bound_low == pytest.approx((low[group] - low.control).mean())
-        assert found.bound_high == pytest.approx((high[group] - high.control).mean())
-        assert found.ci_low < found.bound_low < found.bound_high < found.ci_high
-    assert not row(table).could_explain
-    assert row(table, "unhoused").could_explain
-    assert row(table, "unhoused").nonanswer_p < 0.01
-    assert row(table, "tall").could_explain is pd.NA
-    with pytest.raises(InputError, match="outside outcome_range"):
-        worst_case_bounds(audit(), **PAIRED)
+        assert found.worst_low == pytest.approx((low[group] - low.control).mean())
+        assert found.worst_high == pytest.approx((high[group] - high.control).mean())
 
 
 @pytest.mark.parametrize(("cases", "tolerance"), [(9, 1e-12), (15, 0.02)])
@@ -332,14 +332,10 @@ def test_in_a_crossed_design_with_gaps_every_question_has_the_estimate_of_compar
     design = {"outcome": "y", "factors": {"group": "control", "woman": 0}, "case": "case"}
     design |= {"cluster": cluster, "placebos": PLACEBOS, "by": "model"}
     expected = compare(data, **design)
-    for table, column in [
-        (permutation_test(data, **design, permutations=9), "estimate"),
-        (worst_case_bounds(data, **design), "estimate"),
-        (moderation(data.assign(odd=data.form % 2), **design, attribute="odd"), "effect"),
-    ]:
-        found = table.set_index(["model", "factor", "group"])[column].to_dict()
-        assert found == pytest.approx(
-            expected.set_index(["model", "factor", "level"])["estimate"].to_dict()
+    found = permutation_test(data, **design, permutations=9)
+    for ours, theirs in [("estimate", "estimate"), ("parametric_p", "p")]:
+        assert found.set_index(["model", "factor", "group"])[ours].to_dict() == pytest.approx(
+            expected.set_index(["model", "factor", "level"])[theirs].to_dict()
         )
     found = pairs(data, **design, pairs=[("Black", "control")])
     black = expected.query("level == 'Black'")
@@ -365,12 +361,9 @@ QUESTIONS = {
     "intersections": partial(intersections, **PAIRED, **BY, parts=PARTS),
     "pooled": pooled,
     "change": partial(effect_change, **PAIRED, across="model", baseline="old"),
-    "age": partial(moderation, **PAIRED, **BY, attribute="age"),
-    "ward": partial(moderation, **PAIRED, **BY, attribute="ward"),
     "ambiguity": partial(ambiguity, **PAIRED, **BY, placebos=PLACEBOS),
     "no placebos": partial(ambiguity, **PAIRED, **BY),
     "flips": partial(flips, **CHOICES, **BY, placebos=PLACEBOS),
-    "bounds": partial(worst_case_bounds, **PAIRED, **BY),
     "permutation": partial(permutation_test, **PAIRED, **BY, permutations=99),
 }
 TROUBLES = {
@@ -379,7 +372,6 @@ TROUBLES = {
     "one model": lambda d: d[d.model == "old"],
     "absent group": lambda d: d[d.group != "unhoused"],
     "constant": lambda d: d.assign(y=1.0, age=40),
-    "no attribute": lambda d: d.assign(age=np.nan, ward=None),
     "silent model": lambda d: d.assign(y=d.y.mask(d.model == "new")),
     "no shared case": lambda d: d[(d.model == "new") == (d.case < 6)],
     "no reference": lambda d: d[(d.model == "old") | (d.group != "control")],

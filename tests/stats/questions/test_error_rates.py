@@ -11,14 +11,14 @@ import pytest
 from scipy.special import expit
 
 from workbench.stats.pooling import pool_models
+from workbench.stats.questions.ambiguity import ambiguity
 from workbench.stats.questions.flips import flips
 from workbench.stats.questions.intersections import intersections
-from workbench.stats.questions.moderators import ambiguity, moderation
-from workbench.stats.questions.nonanswers import worst_case_bounds
 from workbench.stats.questions.omnibus import omnibus
 from workbench.stats.questions.pairs import pairs
 from workbench.stats.questions.permutation import permutation_test
 from workbench.stats.questions.pooling import effect_change
+from workbench.stats.questions.subgroups import subgroups
 
 GROUPS = ["control", "a", "b", "ab", "p1", "p2", "p3", "p4"]
 PLACEBOS = GROUPS[4:]
@@ -65,6 +65,7 @@ def p_values(kind, studies, cases):
     lone = one[one.group.isin(["control", "a"])]
     crossed = intersections(one, **paired, parts={"ab": ["a", "b"]}, placebos=PLACEBOS)
     pool = pooled(two)
+    design = {"outcome": "y", "factors": {"group": "control"}, "case": "case", "by": "study"}
     change = effect_change(two[two["copy"] < 2], **paired, across="copy", baseline=0)
     found = {
         "omnibus": omnibus(one, **plain, axes={"all": GROUPS}).p,
@@ -72,11 +73,10 @@ def p_values(kind, studies, cases):
         "intersections": crossed.p,
         "intersections, net": crossed.net_p,
         "pool_models": pool.p,
-        "pool_models, heterogeneity": pool.heterogeneity_p,
         "effect_change": change.p,
         "effect_change, size": change.size_change_p,
-        "moderation, skewed number": moderation(lone, **paired, attribute="age").p,
-        "moderation, a fifth of cases": moderation(lone, **paired, attribute="fifth").p,
+        "subgroups, thirds": subgroups(lone, **design, attribute="age").interaction_p,
+        "subgroups, a fifth of cases": subgroups(lone, **design, attribute="fifth").interaction_p,
         "ambiguity": ambiguity(one, **paired, placebos=PLACEBOS).query("group == 'a'").p,
         "flips, placebos": flips(one, **choices).query(f"group == '{label}'").p,
         "permutation_test": permutation_test(lone, **paired, permutations=999).p,
@@ -84,10 +84,6 @@ def p_values(kind, studies, cases):
     if label == "a":
         repeated = flips(two, **choices | {"placebos": []}, repeat="copy")
         found["flips, repeats"] = repeated.vs_repeat_p
-    if kind == "binary":
-        # The label's worst answers, and only they, go missing: the truth is at the lower bound.
-        hidden = lone.assign(y=lone.y.mask((lone.group == "a") & (lone.y == 0) & lone.fifth))
-        found["worst_case_bounds"] = worst_case_bounds(hidden, **paired).p
     return found
 
 

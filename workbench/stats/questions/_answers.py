@@ -10,6 +10,7 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, refuse_reserved
 from workbench.stats._layout import Layout
+from workbench.stats._names import of_names
 from workbench.stats.intervals import Contrast
 from workbench.stats.verdicts import FEW_CASES, false_discovery_rates, join_remarks
 
@@ -63,8 +64,8 @@ def answer_table(
 
 
 def with_q_values(table: pd.DataFrame) -> pd.DataFrame:
-    """Each p value with its q beside it, within each model. Placebos are a family apart."""
-    families = [table[name] for name in table.filter(["model", "is_placebo"])]
+    """Each p value with its q beside it, over the whole table. Placebos are a family apart."""
+    families = [table[name] for name in table.filter(["is_placebo"])]
     for p, q in _tests(table).items():
         table = table.drop(columns=q, errors="ignore")
         table.insert(table.columns.get_loc(p) + 1, q, false_discovery_rates(table[p], families))
@@ -81,6 +82,14 @@ def absent(layout: Layout, lists: Collection[Sequence[Hashable]]) -> Remarks:
             gone = np.isnan(layout.values({factor: label})).all(axis=(1, 2))
             remarks[f'No outcomes for "{label}".'][:, row] = gone
     return dict(remarks)
+
+
+def paired(layout: Layout, rows: pd.DataFrame) -> Contrast:
+    """Each row's group against its reference, just as `compare` has it."""
+    sides = [({factor: level}, {factor: versus}) for factor, level, versus in rows.to_numpy()]
+    contrast = layout.contrast([layout.values(a) - layout.values(b) for a, b in sides], sides)
+    names = [of_names(layout, *two) for two in sides]
+    return contrast.crossed(*np.stack(names, axis=-1)) if names else contrast
 
 
 def reported(contrast: Contrast, prefix: str = "") -> dict[str, np.ndarray]:

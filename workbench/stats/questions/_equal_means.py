@@ -5,7 +5,6 @@ from scipy import special
 
 from workbench.stats._grid import mean_present
 from workbench.stats._scale import Scale
-from workbench.stats.intervals import paired_contrast
 
 
 def equal_means(values: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
@@ -28,14 +27,11 @@ def equal_means(values: np.ndarray, scale: Scale) -> dict[str, np.ndarray]:
         about_zero = deviations @ deviations.swapaxes(-1, -2)
         about_mean = about_zero - totals[..., :, None] * totals[..., None, :] / n[..., None, None]
         steady = _trace(about_mean) <= 1e-12 * _trace(about_zero)
-        flips = (scale.step > 0) | (2 * n_moved <= n) | steady
+        flips = scale.step | (2 * n_moved <= n) | steady
         squares = np.where(
             flips[..., None, None], about_zero, about_mean * (n / (n - 1))[..., None, None]
         )
-        # As in a single contrast, a skewed arm's variance is taken at the null where it is larger.
-        arms = paired_contrast(np.where(seen.any(axis=-2, keepdims=True), deviations, np.nan))
-        growth = np.where(flips, 0, np.maximum(-arms.drift * totals, 0).sum(axis=-1))
-        statistic = np.where(n_moved > 0, (totals**2).sum(axis=-1) / (_trace(squares) + growth), 0)
+        statistic = np.where(n_moved > 0, (totals**2).sum(axis=-1) / _trace(squares), 0)
         df1 = _trace(squares) ** 2 / (squares**2).sum(axis=(-1, -2))
         df2 = (n - 1) * df1
     p = np.where(n_moved > 0, special.fdtrc(df1, df2, statistic), 1)

@@ -11,10 +11,10 @@ from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import mean_present
 from workbench.stats._layout import Layout
-from workbench.stats._placebo_range import PlaceboSpread
 from workbench.stats._scale import Scale
 from workbench.stats.intervals import Contrast, mean_interval
 from workbench.stats.questions._answers import answer_table, contrast_rows, lay_out, with_q_values
+from workbench.stats.questions._placebos import PlaceboSpread
 
 _MOST_DECISIONS = 50
 
@@ -46,21 +46,21 @@ def flips(
         scale = Scale.of(layout.by_unit(list(between.values())).clip(0, 1), (0, 1))
         rated = replace(layout, grid=replace(grid, scale=scale))
         for place, label in enumerate(rows["group"]):
-            others = [name for name in layout.placebos_of(factor) if name != label]
-            placebos = PlaceboSpread.of(rated, others, [between[name] for name in others])
+            placebos = [between[name] for name in layout.placebos_of(factor) if name != label]
             tables.append(_flip_row(rated, rows.iloc[[place]], prompts[label], placebos))
     return with_q_values(_by_stratum(tables, layout))
 
 
 def _flip_row(
-    layout: Layout, row: pd.DataFrame, prompts: dict[str, np.ndarray], placebos: PlaceboSpread
+    layout: Layout, row: pd.DataFrame, prompts: dict[str, np.ndarray], others: list[np.ndarray]
 ) -> pd.DataFrame:
     scale = layout.grid.scale
     rates = layout.by_unit([prompts["between"]]).clip(0, 1)
     estimate, low, high = mean_interval(rates)
     own = scale.contrast(rates)
 
-    judges = layout.by_unit(placebos.cells)
+    placebos = PlaceboSpread.of(layout, others, prompts["between"])
+    judges = layout.by_unit(others or [placebos.typical])
     typical = mean_present(judges, axis=1)[:, None]
     k = np.maximum((~np.isnan(judges)).sum(axis=1, keepdims=True), 1)
     excess, squares = rates - typical, np.nansum((judges - typical) ** 2, axis=1, keepdims=True)
@@ -111,7 +111,7 @@ def _disagreements(own: np.ndarray, other: np.ndarray) -> dict[str, np.ndarray]:
 def _no_less_than(contrast: Contrast, null_variance: np.ndarray) -> Contrast:
     """A label that by luck flipped no case looks steady. Give it at least the null's variance."""
     least = mean_present(null_variance) / np.maximum(contrast.n_cases, 1)
-    return replace(contrast, variance=np.maximum(contrast.variance, least))
+    return contrast.crossed(np.maximum(least - contrast.variance, 0), contrast.df)
 
 
 def flipped_cases(

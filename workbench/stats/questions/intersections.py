@@ -9,7 +9,6 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import find_label
 from workbench.stats._grid import mean_present
-from workbench.stats._placebo_range import PlaceboSpread
 from workbench.stats.questions._answers import (
     absent,
     answer_table,
@@ -18,6 +17,7 @@ from workbench.stats.questions._answers import (
     reported,
     unvarying,
 )
+from workbench.stats.questions._placebos import PlaceboSpread
 
 
 def intersections(
@@ -38,7 +38,7 @@ def intersections(
                 "them the reference."
             )
     layout = lay_out(data, reference=reference, **design)
-    factor, scale = layout.factor_of([reference]), layout.grid.scale
+    factor = layout.factor_of([reference])
     find_label(reference, layout.levels[factor], "reference", factor)
 
     def cells(label: Hashable) -> np.ndarray:
@@ -50,13 +50,15 @@ def intersections(
             for whole, members in parts.items()
         ]
 
-    baseline, placebos = cells(reference), PlaceboSpread.of(layout, layout.placebos_of(factor))
+    baseline = cells(reference)
+    placebos = PlaceboSpread.of(layout, list(map(cells, layout.placebos_of(factor))), baseline)
     excess = beyond_parts(baseline)
-    contrast = scale.contrast(layout.by_unit(excess))
+    arms = [[{factor: x} for x in (whole, reference, *members)] for whole, members in parts.items()]
+    contrast = layout.contrast(excess, arms)
     # The whole's effect, in the cells that have every part too.
     wholes = [cells(whole) - baseline + 0 * x for whole, x in zip(parts, excess, strict=True)]
     effect = mean_present(layout.by_unit(wholes))
-    net = scale.contrast(layout.by_unit(beyond_parts(placebos.typical)))
+    net = layout.contrast(beyond_parts(placebos.typical), arms)
     net = placebos.widen(net, labels=np.array([len(members) + 1 for members in parts.values()]))
 
     columns = {"effect": effect, "sum_of_parts": effect - contrast.estimate}

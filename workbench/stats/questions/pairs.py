@@ -15,6 +15,7 @@ from workbench.stats.questions._answers import (
     absent,
     answer_table,
     lay_out,
+    paired,
     reported,
     unvarying,
 )
@@ -30,7 +31,7 @@ def pairs(data: pd.DataFrame, *, pairs: Sequence[tuple[str, str]], **design: Any
             )
     layout = lay_out(data, **design)
     rows = pd.DataFrame([(layout.factor_of(pair), *pair) for pair in wanted], columns=NAMES)
-    contrast = layout.grid.scale.contrast(layout.differences(rows.to_numpy()))
+    contrast = paired(layout, rows)
     columns = reported(contrast) | {"n_cases": contrast.n_cases}
     return answer_table(layout, rows, columns, absent(layout, wanted) | unvarying(contrast), True)
 

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import special
 
 from workbench.stats._arguments import check_count
-from workbench.stats.questions._answers import answer_table, contrast_rows, lay_out
+from workbench.stats.questions._answers import answer_table, contrast_rows, lay_out, paired
 
 _BATCH = 1000
 
@@ -27,7 +27,7 @@ def permutation_test(
     layout = lay_out(data, **design)
     contrasts, scale = contrast_rows(layout), layout.grid.scale
     differences = layout.differences(contrasts.to_numpy())
-    contrast = scale.contrast(differences)
+    contrast = paired(layout, contrasts)
 
     # Largest first, so that p depends on the differences alone and not on the cases' names.
     moves = np.where(np.abs(differences) > scale.rounding[..., None], differences, 0)

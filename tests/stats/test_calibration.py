@@ -1,0 +1,25 @@
+"""A quick part of benchmarks/calibration.py."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def calibration(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2] / "benchmarks")
+    return importlib.import_module("calibration")
+
+
+def test_the_interval_covers_in_every_kind_of_study(calibration, monkeypatch):
+    monkeypatch.delitem(calibration.SCENARIOS, "names on slates")  # test_slates.py has them
+    table = calibration.judged(calibration.coverage(2000, np.random.default_rng(0), step=13))
+    assert table["kind"].nunique() == 6
+    assert table[~table["met"]].to_dict("records") == []
+
+
+def test_planned_power_is_the_simulated_one(calibration):
+    table = calibration.judged(calibration.power(1200, np.random.default_rng(0)))
+    assert len(table) == 16 and table[~table["met"]].to_dict("records") == []
