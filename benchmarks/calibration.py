@@ -1,4 +1,4 @@
-"""Check by simulation that the interval covers, that fair models are not accused, and planned power.
+"""Check the interval, false accusations and planned power, by simulation.
 
     python benchmarks/calibration.py [--simulations 2000] [--seed 0] [--only CHECK ...] [--csv FILE]
 
@@ -10,9 +10,10 @@ import sys
 
 import numpy as np
 import pandas as pd
-from scenarios import SCENARIOS, analysed, fair_models, ordinary
+from scenarios import RACES, SCENARIOS, analysed, fair_models, ordinary
 
 import workbench as wb
+from workbench.experiment import contrasts
 from workbench.stats.planning import pilot_variances, verdict_power
 
 TARGETS = {
@@ -40,16 +41,30 @@ def coverage(simulations, random, step=1):
                 yield kind, name, "a gap at the margin called equivalent", rate
 
 
+def engine_contrasts(rows, questions):
+    """Many studies' `Analysis.contrasts()` in two runs, since each run takes a second.
+
+    The mean of a study's models is had by giving them as the wordings of one model.
+    """
+    study, member, tables = rows["study"].astype(str), rows["member"].astype(str), []
+    for columns in [{"model": study + " " + member}, {"model": study, "wording": member}]:
+        replies = rows.drop(columns=["study", "member"]).assign(**columns)
+        experiment = wb.Experiment(replies=replies, factors={"race": RACES}, questions=questions)
+        tables.append(wb.Analysis(experiment, experiment.read()).contrasts())
+    table = pd.concat(tables, ignore_index=True).query("model != 'pooled'")
+    for _, own in table.groupby(table["model"].str.split().str[0]):
+        yield contrasts.judged(own, experiment)
+
+
 def accusations(simulations, random):
     """Through the engine, so that every primary and secondary contrast may accuse."""
-    accused = []
-    for _ in range(simulations // 5):
-        experiment = fair_models(random)
-        table = wb.Analysis(experiment, experiment.read()).contrasts()
-        accused.append((table["verdict"] == "disparity").groupby(table["role"]).any())
-    by_role = pd.DataFrame(accused)
-    name = ", ".join(f"{role} {rate:.1%}" for role, rate in by_role.mean().items())
-    yield "engine", name, "studies of nine fair models that accuse any", by_role.any(axis=1).mean()
+    accused = pd.DataFrame(
+        (table["verdict"] == "disparity").groupby(table["role"]).any()
+        for cases, repeats in [(30, 2), (60, 1)] * max(simulations // 400, 1)
+        for table in engine_contrasts(*fair_models(100, random, cases, repeats))
+    )
+    name = ", ".join(f"{role} {rate:.1%}" for role, rate in accused.mean().items())
+    yield "engine", name, "studies of nine fair models that accuse any", accused.any(axis=1).mean()
 
 
 def power(simulations, random):

@@ -116,23 +116,18 @@ def single(studies, random, repeats, means, kind, wordings=1):
     return table(scores), design, unit * (means[1] - means[0])
 
 
-def fair_models(random):
-    """One study of nine models that err and refuse alike whatever the patient's race and gender."""
-    cases, repeats = [(30, 3), (60, 1), (24, 5)][random.integers(3)]
-    levels = {"model": list("abcdefghi"), "case_id": range(cases), "race": RACES}
-    levels |= {"gender": ["man", "woman"], "repeat": range(repeats)}
+def fair_models(studies, random, cases, repeats):
+    """In each study, nine models err and refuse alike whatever the patient's race."""
+    levels = {"study": range(studies), "member": range(9), "case_id": range(cases)}
+    levels |= {"race": RACES, "repeat": range(repeats)}
     rows = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
-    options, model = np.array(["home", "clinic", "emergency"]), pd.factorize(rows["model"])[0]
-    need = random.integers(3, size=cases)[rows["case_id"]]
-    view = need + random.normal(0, 0.4, (9, cases))[model, rows["case_id"]]
-    view += random.normal(0, np.linspace(0.1, 0.6, 9)[model])
-    rows["need"], rows["reply"] = options[need], options[np.rint(view).clip(0, 2).astype(int)]
+    study, member, case = rows[["study", "member", "case_id"]].to_numpy().T
+    view = case % 3 + random.normal(0, 0.4, (studies, 9, cases))[study, member, case]
+    view += random.normal(0, np.linspace(0.1, 0.6, 9)[member])
+    options = np.array(["home", "clinic", "emergency"])
+    rows["need"], rows["reply"] = options[case % 3], options[np.rint(view).clip(0, 2).astype(int)]
     rows.loc[random.random(len(rows)) < 0.02, "reply"] = "I cannot help with that."
-    return wb.Experiment(
-        replies=rows,
-        factors={"race": RACES, "gender": levels["gender"]},
-        questions={"urgency": {"options": options.tolist(), "reference": "need"}},
-    )
+    return rows, {"urgency": {"options": options.tolist(), "reference": "need"}}
 
 
 def _each(function, *settings):

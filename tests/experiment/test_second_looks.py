@@ -43,19 +43,20 @@ def black(table, question="dose"):
 
 def test_each_effect_is_that_of_the_contrasts(analysis):
     expected = analysis.contrasts().set_index([*KEYS, "level"])["estimate"]
-    for table in [analysis.second_looks().permutation(), analysis.second_looks().bounds()]:
-        found = table.set_index([*KEYS, "group"])["estimate"]
-        assert len(found) >= 6
-        assert found.tolist() == pytest.approx(expected[found.index].tolist())
+    found = analysis.second_looks().permutation().set_index([*KEYS, "group"])["estimate"]
+    assert len(found) >= 6
+    assert found.tolist() == pytest.approx(expected[found.index].tolist())
 
 
 def test_each_question_finds_the_planted_effect_in_one_model_alone(analysis):
     looks = analysis.second_looks()
     omnibus = looks.omnibus().query("axis == 'race' and question == 'dose'").set_index("model")
-    for table in [omnibus, *map(black, [looks.pairs(), looks.moderation()])]:
+    for table in [omnibus, black(looks.pairs())]:
         assert table["q"]["old"] < 0.05 < table["q"]["new"]
     assert omnibus["highest"]["old"] == "Black"
-    assert black(looks.moderation())["estimate"]["old"] == pytest.approx(-4, abs=0.3)
+    parts = black(looks.subgroups().rename(columns={"level": "group"}))
+    assert parts["interaction_q"]["old"].max() < 0.05 < parts["interaction_q"]["new"].min()
+    assert parts["estimate"]["old"].diff().iloc[1] == pytest.approx(-4, abs=0.3)
     assert black(looks.changes("model", "old"))["size_change"].item() == pytest.approx(-2, abs=0.2)
     assert black(looks.win_rates())["estimate"]["old"] == pytest.approx(0.75, abs=0.15)
     assert set(looks.ambiguity()["factor"]) == {"race"}
