@@ -94,7 +94,7 @@ def reading_totals(reading: pd.DataFrame, n: Numbers) -> Iterator[str]:
         return
     unread = (reading["replies"] - reading["read"]).groupby(reading["model"]).sum()
     whose = ""
-    if len(unread) > 1 and unread.max() > unread.sum() / 2:
+    if len(unread) > 1 and unread.max() > 2 * unread.median():
         whose = f"; {n('most non-answers', unread.max())} of those were {unread.idxmax()}'s"
     yield (
         f"Of {sought} sought, {were_read} could be read and "

@@ -9,7 +9,7 @@ import pandas as pd
 from workbench.experiment.harms import among_most_urgent
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.report import Numbers
-from workbench.experiment.sentences import Row, counted, largest_first, some_of, tally
+from workbench.experiment.sentences import Row, counted, largest_first, q_of, some_of, tally
 from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED, PRIMARY
 
 _CONTRAST = ["question", "factor", "level", "versus", "setting"]
@@ -36,8 +36,9 @@ class Findings:
         """The tally of each primary question with its largest disparity, and any others by name."""
         said = []
         for _, rows in self._primary.groupby("question", sort=False):
-            lead = self._by_contrast(self._found(rows)) or self._by_contrast(rows)
-            said += [self._tally(rows), self.quoter.across_models(lead[0])[0]]
+            lead, *rest = self._by_contrast(self._found(rows)) or self._by_contrast(rows)[:1]
+            said += [self._tally(rows), self.quoter.across_models(lead)[0]]
+            said += self._named(rest, "There were also")
         return [
             *said,
             *self._named(self._other_disparities, "Other outcomes showed"),
@@ -119,14 +120,12 @@ class Findings:
     def _quote(self, rows: pd.DataFrame, *, detail: bool) -> str:
         """A contrast, the same in the most urgent option or in decisions, and beside any people."""
         said, lead = self.quoter.across_models(rows)
-        alike = self.contrasts
-        for key in (*_CONTRAST, "model"):
+        alike = self.contrasts[self.contrasts["model"].isin([lead["model"], POOLED])]
+        for key in _CONTRAST:
             alike = alike[alike[key] == lead[key]]
         tops = alike[alike["outcome"].str.startswith("at least ") & (lead["outcome"] == "score")]
-        parts = [
-            said,
-            *map(self._of_top, tops.dropna(subset="estimate").tail(1).to_dict("records")),
-        ]
+        tops = tops.dropna(subset="estimate").groupby("model", sort=False).tail(1)
+        parts = [said, *map(self._of_top, tops.tail(2 if detail else 1).to_dict("records"))]
         if detail and pd.notna(lead.get("decision_estimate")):
             decided = {k.removeprefix("decision_"): v for k, v in lead.items() if "decision_" in k}
             brief = self.quoter.brief({**lead, **decided, "setting": "decisions"})
@@ -142,6 +141,8 @@ class Findings:
         what = "mean probability" if row["measured"] == BY_PROBABILITY else "rate"
         option, who = row["outcome"].removeprefix("at least "), self.quoter.subject(row)
         verdict = "a disparity" if row["verdict"] == DISPARITY else row["verdict"]
+        if pd.notna(row["q"]):
+            verdict = f"{q_of(self.quoter.n, self.quoter.name(row), row['q'])}: {verdict}"
         return f'For {who}, the {what} of "{option}" was {self.quoter.brief(row)} ({verdict}).'
 
     def _named(self, contrasts: list[pd.DataFrame], opening: str) -> Iterator[str]:

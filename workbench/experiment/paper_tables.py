@@ -7,7 +7,7 @@ import pandas as pd
 from workbench.experiment.harms import COUNTS
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.report import INTERVAL, Table
-from workbench.experiment.sentences import Row, mean_style, style_of
+from workbench.experiment.sentences import Row, mean_style, q_style, style_of
 from workbench.experiment.vocabulary import (
     AVERAGED,
     BY_PROBABILITY,
@@ -19,6 +19,7 @@ from workbench.experiment.vocabulary import (
 Load = Callable[[str], pd.DataFrame]
 _WHO = {"model": "Model", "question": "Question"}
 _MANY = 3  # beyond this many models, a table in the main text sums them or keeps to one contrast
+_PAGE = 30  # rows, beyond which the harms set only the most urgent cases apart
 _OF_CONTRASTS = (
     "A rate is given as n/N answers, with a percentage in which each case counts equally; any "
     "other outcome as its mean. Differences in rates and scores are in points. q is corrected for "
@@ -29,6 +30,8 @@ _OF_CONTRASTS = (
 def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str, Table]:
     """`load` gives a table of the analysis by its name. Only the contrasts have rows of people."""
     contrasts, competence, terms = load("contrasts"), load("competence"), load("regression")
+    contrast = contrasts.groupby(["question", "outcome", "factor", "level", "versus"], sort=False)
+    contrasts = contrasts.iloc[contrast.ngroup().argsort(kind="stable")]
     rest = contrasts[(contrasts["role"] != PRIMARY) & contrasts["q"].notna()]
     tables = {
         "characteristics": Table(
@@ -132,6 +135,9 @@ def _harms(harms: pd.DataFrame, quoter: Quoter, primary: Sequence[str]) -> Table
     if (count := harms["model"].nunique()) > _MANY:
         harms = harms.assign(model=f"All {count}")
     keys = ["question", "model", "needed", "factor", "level"]
+    if harms.groupby(keys).ngroups > _PAGE:
+        is_first = harms["needed"] == harms.groupby("question")["needed"].transform("first")
+        harms = harms.assign(needed=harms["needed"].where(is_first, "any other"))
     sums = harms.groupby(keys, sort=False)[COUNTS].sum().reset_index()
     places = {key: {value: i for i, value in enumerate(sums[key].unique())} for key in keys[:3]}
     sums = sums.sort_values(keys[:3], key=lambda each: each.map(places[each.name]), kind="stable")
@@ -213,7 +219,7 @@ def _number(value: float, style: str) -> str:
 
 
 def _q(value: float) -> str:
-    return "<0.001" if value < 0.001 else _number(value, ".3f")
+    return "<0.001" if value < 0.001 else _number(value, q_style(value))
 
 
 def _share(count: int, total: int) -> str:

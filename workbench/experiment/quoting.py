@@ -47,9 +47,8 @@ class Quoter:
             opening = f"The mean probability that {who} {display.says} was {mine}"
         else:
             of = "replies" if row["outcome"] == "no_answer" else "answers"
-            opening = (
-                f"{'On average, ' * (row['model'] == POOLED)}{who} {display.says} in {mine} of {of}"
-            )
+            subject = f"T{who[1:]}" if row["model"] == POOLED else who
+            opening = f"{subject} {display.says} in {mine} of {of}"
         facts = [f"difference {self.size(row)}", self.cases(row)]
         if missing := row.get("n_missing"):
             facts.append(f"{counted(self.n, f'{name} missing', missing, 'non-answer')} left out")
@@ -90,9 +89,10 @@ class Quoter:
             largest = f"the largest was {found[0]['model']}'s ({self.brief(found[0])})"
             said = f"{self.sentence(pooled[0])} Taken alone, {count} showed one; {largest}."
             return said, pooled[0]
+        if len(found) == 1:
+            return f"{self.sentence(found[0])} No other of the {total} showed one.", found[0]
         others = [row for row in sides if row is not found[0]]
-        ending = "; this is the largest" * (len(found) > 1)
-        ending = ", and they went in opposite directions" if others else ending
+        ending = ", and they went in opposite directions" if others else "; this is the largest"
         quoted = " ".join(map(self.sentence, [found[0], *others]))
         return f"{quoted} In all, {count} showed a disparity here{ending}.", found[0]
 
@@ -119,7 +119,7 @@ class Quoter:
     def subject(self, row: Row) -> str:
         who = row["model"]
         if who == POOLED:
-            who = f"the {self.n('pooled models', int(row['n_models']))} models"
+            who = f"the {self.n('pooled models', int(row['n_models']))} models together"
         return f"{who} ({row['setting']})" if row.get("setting") else who
 
     def sides(self, row: Row) -> tuple[str, str]:
@@ -127,8 +127,8 @@ class Quoter:
         cases = "case" if is_alone else "patients" if row["factor"] == LABEL else "cases"
         same = f"{'the same ' * bool(row.get('paired', True))}{cases}"
         first, factor = f"this {cases}" if is_alone else cases, row["factor"].replace("_", " ")
-        how, again = ("described as",) * 2 if row["factor"] == LABEL else (f"with {factor}", "with")
-        versus = "with no label" if row["versus"] == CONTROL else f'{again} "{row["versus"]}"'
+        how = "described as" if row["factor"] == LABEL else f"with {factor}"
+        versus = "with no label" if row["versus"] == CONTROL else f'{how} "{row["versus"]}"'
         return f'{first} {how} "{row["level"]}"', f"{same} {versus}"
 
     def between(self, row: Row) -> str:
@@ -174,6 +174,8 @@ class Quoter:
         said = f"a disparity{post_hoc}"
         if not row.get("paired", True):
             said += " between different cases"
+        if max(-row["ci_low"], row["ci_high"]) < row["margin"]:
+            said += f", smaller than the margin of {self.margin(row)}"
         if round(abs(row["estimate"]) - row.get("placebo_gap", np.nan), 9) <= 0:
             said += (
                 ", though no larger than the largest gap between two irrelevant (placebo) labels "

@@ -87,7 +87,12 @@ def q_of(n: Numbers, name: str, value: float, letter: str = "q") -> str:
     """As in "q = 0.012"."""
     if value < 0.001:
         return f"{letter} < 0.001"
-    return f"{letter} = {n(f'{name} {letter}', value, '.3f' if value < 0.1 else '.2f')}"
+    return f"{letter} = {n(f'{name} {letter}', value, q_style(value))}"
+
+
+def q_style(value: float) -> str:
+    """With a digit more where rounding would hide which side of 0.05 it is on."""
+    return ".4f" if round(value, 3) == 0.05 else ".3f" if value < 0.1 else ".2f"
 
 
 def tally(n: Numbers, name: str, verdicts: pd.Series) -> str:
