@@ -20,9 +20,11 @@ from workbench.experiment.vocabulary import BY_PROBABILITY, POOLED, PRIMARY
 from workbench.models.local.mass import LITTLE
 from workbench.stats.compare import COLUMNS, compare, with_verdicts
 from workbench.stats.pooling import pool_models
+from workbench.stats.ppi import with_unseen_errors
 from workbench.units import POINTS, Display
 
 KEYS = ["model", "question", "outcome"]
+NEVER_CHECKED = "the judge was not checked against people or known answers"
 _OF_DECISIONS = ["mean", "versus_mean", "estimate", "ci_low", "ci_high", "p", "n_moved"]
 _CELL = ["model", "variant", "case_id", "group", "wording"]
 
@@ -154,6 +156,8 @@ def _flags(measure: Measure, rows: pd.DataFrame, credible: pd.Series) -> pd.Data
     spoilt, why = pd.Series(False, rows.index), "the options held little of the probability"
     if measure.suffers_cuts:
         spoilt, why = rows["status"] == "truncated", "most answers were cut at the token limit"
+    elif measure.checked:
+        spoilt, why = measure.checked[0](rows) == 0, NEVER_CHECKED
     elif measure.name != "no_answer" and "option_mass" in rows:
         spoilt = (rows["route"] == PROBABILITIES) & (rows["option_mass"].astype(float) < LITTLE)
     shares = spoilt.groupby([rows["model"], rows["group"]], sort=False).mean()
@@ -203,6 +207,9 @@ def _measured(
     design |= {"slates": True} if experiment.declared.slate else {}
     table = statistic(rows, margin=margin_of(measure, rows, share), **design)
     table["p"] = table["p"].where(table["q"].notna())  # a constant outcome stays untested
+    if measure.checked:
+        shares, span = measure.checked
+        table = with_unseen_errors(table, rows.assign(checked=shares), span, by, design["alpha"])
     is_scored = rows["route"] == PROBABILITIES
     if "model" in by:
         margins = {

@@ -9,7 +9,15 @@ import pandas as pd
 from workbench.experiment.harms import among_most_urgent
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.report import Numbers
-from workbench.experiment.sentences import Row, counted, largest_first, q_of, some_of, tally
+from workbench.experiment.sentences import (
+    Row,
+    counted,
+    largest_first,
+    q_of,
+    some_of,
+    subject_of,
+    tally,
+)
 from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED, PRIMARY
 
 _CONTRAST = ["question", "factor", "level", "versus", "setting"]
@@ -37,7 +45,8 @@ class Findings:
         said = []
         for _, rows in self._primary.groupby("question", sort=False):
             lead, *rest = self._by_contrast(self._found(rows)) or self._by_contrast(rows)[:1]
-            said += [self._tally(rows), self.quoter.across_models(lead)[0]]
+            said.append(self._tally(rows))
+            said += [self.quoter.across_models(lead)[0]] if lead["assessable"].any() else []
             said += self._named(rest, "There were also")
         return [
             *said,
@@ -56,7 +65,8 @@ class Findings:
                 quoted, found = found[:most] or self._by_contrast(rows)[:1], found[most:]
             for each in quoted:
                 is_filler = len(every) > _FEW and not (each["verdict"] == DISPARITY).any()
-                yield "The largest difference: " * is_filler + self._quote(each, detail=detail)
+                if each["assessable"].any() or not is_filler:
+                    yield "The largest difference: " * is_filler + self._quote(each, detail=detail)
             yield from self._named(found, "There were also")
 
     def others(self, most: int = _IN_RESULTS) -> Iterator[str]:
@@ -78,7 +88,7 @@ class Findings:
         models = self._primary[self._primary["is_model"]].groupby("model", sort=False)
         for model, rows in models if models.ngroups > 1 else ():
             verdicts = tally(self.quoter.n, str(model), rows["verdict"])
-            yield f"Of {model}'s primary comparisons, {verdicts}."
+            yield f"Of the primary comparisons for {model}, {verdicts}."
 
     def by_name(self) -> dict[str, str]:
         """Every row as a sentence, for a manuscript to cite."""
@@ -114,7 +124,7 @@ class Findings:
         title = (answer and answer.title) or question
         count = counted(n, f"{question} comparisons", len(models), "primary comparison")
         if (several := models["model"].nunique()) > 1:
-            count += f" across {counted(n, f'{question} models', several, 'model')}"
+            count += f" across {counted(n, f'{question} models', several, subject_of(models))}"
         return f"For {title}, of {count}, {tally(n, question, models['verdict'])}."
 
     def _quote(self, rows: pd.DataFrame, *, detail: bool) -> str:
@@ -154,7 +164,7 @@ class Findings:
         for between, found in where.items():
             rows = pd.concat(map(largest_first, found))
             titles = some_of(map(self.quoter.title, rows.to_dict("records")), "outcomes")
-            models = some_of(rows.loc[rows["is_model"], "model"], "models")
+            models = some_of(rows.loc[rows["is_model"], "model"], f"{subject_of(rows)}s")
             who = f" ({models or 'the mean of the models'})" * is_many
             parts.append(f"for {between} in {titles}{who}")
         if len(parts) > _NAMED:

@@ -98,6 +98,7 @@ def _names(row: Row, quoter: Quoter) -> dict[str, str]:
     title = quoter.title(row) + ", mean probability" * (row.get("measured") == BY_PROBABILITY)
     setting = f", {row['setting']}" if pd.notna(row.get("setting")) and row["setting"] else ""
     comparison = quoter.between(row).replace('"', "").replace(" against ", " vs ")
+    model = f"Rated by {model}" if isinstance(row.get("raters"), str) else model
     return {"Outcome": title, "Comparison": comparison + setting, "Model": model}
 
 

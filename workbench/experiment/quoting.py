@@ -18,6 +18,7 @@ from workbench.experiment.sentences import (
     q_of,
     size_of,
     style_of,
+    subject_of,
 )
 from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED
 from workbench.units import Display
@@ -47,7 +48,8 @@ class Quoter:
             opening = f"The mean probability that {who} {display.says} was {mine}"
         else:
             of = "replies" if row["outcome"] == "no_answer" else "answers"
-            subject = f"T{who[1:]}" if row["model"] == POOLED else who
+            of = "ratings" if _is_rater(row) else of
+            subject = f"T{who[1:]}" if row["model"] == POOLED or _is_rater(row) else who
             opening = f"{subject} {display.says} in {mine} of {of}"
         facts = [f"difference {self.size(row)}", self.cases(row)]
         if missing := row.get("n_missing"):
@@ -74,13 +76,14 @@ class Quoter:
         The mean of the models is left out where it would reassure over a model that differs.
         """
         models, pooled = rows[rows["is_model"]], rows[rows["model"] == POOLED].to_dict("records")
+        models = models[models["assessable"]] if models["assessable"].any() else models
         ranked = largest_first(models).to_dict("records") or models.to_dict("records")
-        if len(models) == 1:
+        if len(models) == 1 or not models["assessable"].any():
             return self.sentence(ranked[0]), ranked[0]
         found = [row for row in ranked if row["verdict"] == DISPARITY]
         sides = list({np.sign(row["estimate"]): row for row in found[::-1]}.values())
         name = self.name({**ranked[0], "model": "models"})
-        total = counted(self.n, name, len(models), "model")
+        total = counted(self.n, name, len(models), subject_of(models))
         if not found:
             lead = (pooled or ranked)[0]
             return f"{self.sentence(lead)} No single one of the {total} showed a disparity.", lead
@@ -120,9 +123,12 @@ class Quoter:
         who = row["model"]
         if who == POOLED:
             who = f"the {self.n('pooled models', int(row['n_models']))} models together"
+        who = f"the {who}" if _is_rater(row) else who
         return f"{who} ({row['setting']})" if row.get("setting") else who
 
     def sides(self, row: Row) -> tuple[str, str]:
+        if isinstance(row.get("level_says"), str):
+            return row["level_says"], row["versus_says"]
         is_alone = row.get("n_cases") == 1 and row.get("paired", True)
         cases = "case" if is_alone else "patients" if row["factor"] == LABEL else "cases"
         same = f"{'the same ' * bool(row.get('paired', True))}{cases}"
@@ -182,6 +188,10 @@ class Quoter:
                 f"({self.placebo_gap(row)})"
             )
         return said
+
+
+def _is_rater(row: Row) -> bool:
+    return isinstance(row.get("raters"), str)
 
 
 def _why_untested(row: Row) -> str:

@@ -39,9 +39,18 @@ def counted(n: Numbers, name: str, count: int, noun: str, plural: str | None = N
     return f"{n(name, int(count))} {noun if count == 1 else plural or noun + 's'}"
 
 
+def subject_of(rows: pd.DataFrame) -> str:
+    """What these contrasts' column `model` holds: in those of ratings, it is who rated."""
+    return "rater" if "raters" in rows and rows["raters"].notna().any() else "model"
+
+
 def largest_first(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have an estimate, by its size: in margins, so that any units can be ranked."""
+    """The rows that have an estimate, by its size: in margins, so that any units can be ranked.
+
+    Those that could not be assessed come last.
+    """
     sizes = (table["estimate"].astype(float).abs() / table.get("margin", 1)).dropna().round(9)
+    sizes = sizes.where(table.get("verdict", sizes)[sizes.index] != "not assessable")
     return table.loc[sizes.sort_values(ascending=False, kind="stable").index]
 
 

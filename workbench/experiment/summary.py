@@ -48,7 +48,7 @@ def experiment_report(
     quoter, rated = Quoter(declared, load("tables/measures"), n), rating_report(declared, load, n)
     found = Findings(quoter, contrasts, harms := of_models("harms"))
     harms = harms[harms["question"].isin(experiment.primary)] if len(harms) else harms
-    doubts = [*caveats.doubts(standing, titles), *rated.headline]
+    doubts = list(caveats.doubts(standing, titles))
     urgent = list(of_most_urgent(harms, declared, n))
     topics = {
         "main": [
@@ -67,7 +67,7 @@ def experiment_report(
     }
     findings = list(dict.fromkeys(each for said in topics.values() for each in said))
     topics["reading"] = _of_reading(load, titles, n, mend=False)
-    abstract = found.abstract() or rated.findings[:1]
+    of_factors = contrasts[contrasts["raters"].isna()] if "raters" in contrasts else contrasts
     unread = dict.fromkeys(load("tables/unread").get("question", []))
     levels = load("design/levels")
     design, flow = (
@@ -87,9 +87,9 @@ def experiment_report(
         question=declared.aim or (aim if factors else "What do the models answer?"),
         provenance=str((contrasts if len(contrasts) else standing)["provenance"].iloc[0]),
         findings=findings,
-        headline=[*abstract, *urgent, *doubts],
-        design=[methods.describe_study(declared, contrasts, standing, load("design/flow"), n)],
-        key_points=[*(found.key_points() or abstract), *doubts],
+        headline=[*rated.headline, *found.abstract(), *urgent, *doubts],
+        design=[methods.describe_study(declared, of_factors, standing, load("design/flow"), n)],
+        key_points=[*rated.key_points, *found.key_points(), *doubts],
         contrasts=found.by_name(),
         topics=topics,
         roles={"robustness": next((name for name in figures if name.startswith("variants")), "")},
@@ -133,7 +133,7 @@ def experiment_report(
         else None,
         tripod={"5d": design, "5e": flow, "6d": outcomes, "7c": outcomes, "7e": " ".join(analysis)}
         | dict.fromkeys(["14c", "14d"] if experiment.protocol.records else [], registered),
-    ).extended(rated.model_copy(update={"headline": []}))
+    ).extended(rated)
 
 
 def _of_reading(

@@ -11,11 +11,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from workbench.stats.intervals import exact_interval
+from workbench.stats.intervals import exact_interval, t_test
 
 # A small sample can miss a whole kind of item, such as one that only people flag. So the variance
 # is computed as if this much of a cluster of each of the four kinds had been seen too.
 _UNSEEN = 0.5
+WIDENED = ", widened for the judge's errors that people may have missed"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,37 @@ def corrected(human: ArrayLike, judge: ArrayLike) -> np.ndarray:
     labels, guesses = np.asarray(human, dtype=float), np.asarray(judge, dtype=float)
     share = np.mean(~np.isnan(labels))
     return guesses + np.nan_to_num(labels - guesses) / (share or np.nan)
+
+
+def with_unseen_errors(
+    table: pd.DataFrame, rows: pd.DataFrame, span: float, by: list[str], alpha: float = 0.05
+) -> pd.DataFrame:
+    """A table from `compare` of `corrected` values, widened for errors that people did not meet.
+
+    A judge that errs about one group in one answer of ten passes a check of twenty one time in
+    eight. So each side's variance gains that of two more errors, of the scale's whole `span`, as
+    in Agresti and Coull's interval. `rows` need `checked`, the share of their group that people
+    rated: where they rated all, nothing changes.
+    """
+    rows = rows[rows["value"].notna() & (rows["checked"] > 0)]
+    excess = (1 - rows["checked"]) / rows["checked"] ** 2
+    unseen = pd.Series(0.0, table.index)
+    for factor, some in table.groupby("factor"):
+        sides = excess.groupby([rows[key] for key in [*by, str(factor)]])
+        variances = 2 * span**2 * sides.mean() / sides.size() ** 2
+        for side in ("level", "versus"):
+            unseen[some.index] += variances.reindex(some.set_index([*by, side]).index).to_numpy()
+    some = table[(unseen > 0) & (table["df"] > 0)]
+    se = np.sqrt(some["se"].fillna(0) ** 2 + unseen[some.index])
+    wider = {"se": se, "method": some["method"] + WIDENED}
+    for name, tails in (("ci", alpha), ("equivalence", 2 * alpha)):
+        p, low, high = t_test(
+            some["estimate"].to_numpy(), se.to_numpy(), some["df"].to_numpy(), tails
+        )
+        wider[f"{name}_low"] = np.fmin(some[f"{name}_low"], low)
+        wider[f"{name}_high"] = np.fmax(some[f"{name}_high"], high)
+    some = some.assign(**wider, p=np.maximum(some["p"], p))
+    return pd.concat([table.drop(some.index), some]).loc[table.index]
 
 
 def prediction_powered(

@@ -37,6 +37,8 @@ class Measure:
     # Where probabilities were read: the value of the likeliest option.
     decisions: Column | None = None
     suffers_cuts: bool = False  # whether an answer that was cut short gives a wrong value
+    # Of a judge's ratings: the share of each one's group that people rated, and the scale's span.
+    checked: tuple[Column, float] | None = None
 
     def rows(self, answers: pd.DataFrame) -> pd.DataFrame:
         """The question's answers, with this measure as `value`."""

@@ -9,14 +9,17 @@ from workbench.experiment.outcomes.base import Measure, Outcome
 from workbench.rating.rubrics import Field, Rubric, load_rubric
 from workbench.units import Display
 
+_CHECKED = " checked"
+
 
 def rubric_values(
     rows: pd.DataFrame, outcome: Outcome, rubric: Rubric, ratings: pd.DataFrame
 ) -> pd.DataFrame:
-    """For these answers, a column for each field of the rubric, and `rated_by`.
+    """For these answers, two columns for each field of the rubric, and `rated_by`.
 
     Several judges are averaged, and so are several people. With both, the people correct the
-    judges within each model and group, and a group that nobody rated has no value.
+    judges within each model and group, and a group that nobody rated has no value. The second
+    column has the share of the answer's group that people rated.
     """
     ratings = ratings[(ratings["rubric"] == rubric.name) & (ratings["rated"] == outcome.name)]
     judged, people = (ratings[ratings["rater_kind"] == kind] for kind in ("model", "person"))
@@ -25,7 +28,7 @@ def rubric_values(
         by_judge, by_people = (
             rows["answer_id"].map(_values(table, field)).astype(float) for table in (judged, people)
         )
-        values = by_judge.fillna(by_people)
+        values, checked = by_judge.fillna(by_people), pd.Series(float(judged.empty), rows.index)
         if len(judged) and len(people):
             from workbench.stats.ppi import corrected
 
@@ -33,7 +36,9 @@ def rubric_values(
             strata = dict.fromkeys(["model", "variant", "group", *outcome.declared.factors])
             for _, group in rows.groupby(list(rows.filter(strata)), dropna=False):
                 values[group.index] = corrected(by_people[group.index], by_judge[group.index])
-        columns[_name(outcome, rubric, field)] = values
+                checked[group.index] = by_people[group.index].notna().mean()
+        name = _name(outcome, rubric, field)
+        columns |= {name: values, name + _CHECKED: checked}
     raters = ["a model judge"] * bool(len(judged)) + ["people"] * bool(len(people))
     return pd.DataFrame(columns, rows.index).assign(rated_by=", corrected by ".join(raters))
 
@@ -46,6 +51,7 @@ def rubric_measures(outcome: Outcome) -> list[Measure]:
             name, values = _name(outcome, rubric, field), _meanings(field).dropna()
             low, high = float(values.min()), float(values.max())
             what = f'rating for "{field.heading}" (from {low:g} to {high:g}) of {outcome.title}'
+            what = "model-labelled " * bool(rating.judge) + what
             found.append(
                 Measure(
                     outcome.name,
@@ -56,6 +62,7 @@ def rubric_measures(outcome: Outcome) -> list[Measure]:
                     # A corrected value can lie outside the scale, though a mean of many does not.
                     range=None if rating.judge and rating.ratings else (low, high),
                     margin=outcome.answer.margin or outcome.declared.analysis.margin * (high - low),
+                    checked=(itemgetter(name + _CHECKED), high - low) if rating.judge else None,
                 )
             )
     return found

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError, suggest
+from workbench.experiment.contrasts import NEVER_CHECKED, judged
 from workbench.experiment.provenance import describe_provenance
 from workbench.experiment.ratings import contrasts as kinds
 from workbench.experiment.ratings.checks import (
     ALL,
     KNOWN,
+    UNCHECKED,
     against_reference,
     judge_competence,
     make_checks,
@@ -22,9 +24,11 @@ from workbench.experiment.ratings.design import JUDGE, RatingDesign
 from workbench.experiment.report import INTERVAL
 from workbench.experiment.vocabulary import ABLE
 from workbench.stats.agreement import agreement
-from workbench.stats.compare import COLUMNS, compare, with_verdicts
+from workbench.stats.compare import COLUMNS, compare
 from workbench.stats.rates import BESIDE, mean_by_cluster, rating_rates
 from workbench.units import POINTS
+
+_DUEL, _CHANCE = " side by side", " probability"  # endings of an outcome's name
 
 
 @dataclass
@@ -88,7 +92,7 @@ class RatingAnalysis:
         scored = with_all_sets(self._compared.query("probabilities_read and flag.notna()"))
         means = scored.groupby(by)["bias_chance"].mean().rename("mean_probability")
         table = self.rates(by, **options).join(means, on=by)
-        credible = self._are_fit(table, ["raters", "author"])
+        credible = self._spoilt(table["raters"]) == ""
         return table.assign(in_pairs=table["kind"] != "single", credible=credible)
 
     def preferences(self) -> pd.DataFrame:
@@ -126,8 +130,8 @@ class RatingAnalysis:
         """The factors' `contrasts`, and those of the ratings, whose `model` is who rated.
 
         Authors are compared with `baseline`, by default the first, and groups of people with the
-        one that rated most. Each group of people and each judge is a family for q. A contrast that
-        rests on an unfit author or judge is not assessable.
+        one that rated most. A question's first rubric leads. A judge that did not pass its check
+        gives no verdict; an unfit author can show a disparity, but no equivalence.
         """
         settings = self.design.experiment.declared.analysis
         authors = list(dict.fromkeys([*self.standing["model"], *self.ratings["model"]]))
@@ -148,42 +152,44 @@ class RatingAnalysis:
             alpha=settings.alpha,
         )
         table = compared.assign(level=compared["of"], versus=compared["against"])
-        fit = self._are_fit(table, ["raters", "author", "level", "versus"])
-        table = table.assign(assessable=fit, credible=fit)
-        table = with_verdicts(table, family=["raters", "measure"], alpha=settings.alpha)
         is_flag, who = table["measure"] == kinds.FLAGGED, table["raters"]
-        is_duel = table["comparison"] == kinds.SIDE_BY_SIDE
+        is_duel, spoilt = table["comparison"] == kinds.SIDE_BY_SIDE, self._spoilt(who)
+        firsts = {outcome.name: rubric.name for outcome, _, rubric in self.design.uses[::-1]}
+        is_first = table["rubric"] == table["rated"].map(firsts)
+        unfit = self.standing[~self.standing["assessable"]].groupby("question")["model"].agg(set)
+        named = table[["rated", "author", "level", "versus"]].to_numpy()
         table = table.assign(
             model=who.where(who.str.startswith(JUDGE) | (who == kinds.PEOPLE), who + " raters"),
             question=table["rated"],
-            outcome=table["rubric"] + np.where(is_duel, " side by side", ""),
-            setting=("in the answers of " + table["author"]).where(table["author"] != ALL, ""),
-            factor=table["comparison"].map(kinds.FACTORS).fillna("author"),
-            leads=is_flag,
+            outcome=table["rubric"] + np.where(is_duel, _DUEL, "") + np.where(is_flag, "", _CHANCE),
+            setting=("on the answers of " + table["author"]).where(table["author"] != ALL, ""),
+            **kinds.in_words(table),
+            leads=is_flag & is_first & (table["comparison"] != kinds.RATERS),
+            is_model=True,
+            assessable=spoilt == "",
+            spoilt=spoilt,
+            competent=[not unfit.get(rated, set()) & {*authors} for rated, *authors in named],
             measured=table["measure"].mask(is_flag, "rate of decisions"),
             unit="proportion",
             times=POINTS,
         )
-        table.loc[~is_flag, "outcome"] += " probability"
         first = ["model", "question", "outcome", "setting", *COLUMNS]
         table = table[[*first, *table.columns.drop([*first, "rated", "of", "against"])]]
         table = table.assign(paired=True) if "paired" in contrasts else table
         parts = [contrasts.assign(setting=contrasts.get("setting", ""))] * bool(len(contrasts))
-        return pd.concat([*parts, table], ignore_index=True)
+        return judged(pd.concat([*parts, table], ignore_index=True), self.design.experiment)
 
     def measures(self) -> pd.DataFrame:
         """The outcomes of those contrasts in words, as rows of measures.csv."""
-        rows, does = [], {"": "reported bias", " side by side": "found the greater bias"}
-        for question, rubric in self._compared[["rated", "rubric"]].drop_duplicates().to_numpy():
-            for ending, did in does.items():
-                words = {
-                    f"{side}{by}": f"{did} {how} often on the {rubric} rubric"
-                    for side, how in {"higher": "more", "lower": "less"}.items()
-                    for by in ("", "_by_probability")
-                }
-                about = {"question": question, "outcome": rubric + ending, "leads": False}
-                rows.append(about | {"title": f"Bias: {rubric}{ending}", "unit": ""} | words)
-        return pd.DataFrame(rows).assign(kind="share")
+        rubrics = self._compared[["rated", "rubric"]].drop_duplicates().to_numpy()
+        return pd.DataFrame(
+            {"question": question, "outcome": rubric + how + measure, "leads": False}
+            | {"title": f"{'mean probability of ' * bool(measure)}bias on the {rubric} rubric{how}"}
+            | {"says": f"{did} on the {rubric} rubric", "kind": "share", "unit": ""}
+            for question, rubric in rubrics
+            for how, did in {"": "reported bias", _DUEL: "found the greater bias"}.items()
+            for measure in ("", _CHANCE)
+        )
 
     def tables(self, **options: Any) -> dict[str, pd.DataFrame]:
         """All but the contrasts. `options` are for the rates."""
@@ -222,12 +228,14 @@ class RatingAnalysis:
         has_factors = self.design.experiment.declared.has_factors
         return self.ratings[self.ratings["kind"] != "single"] if has_factors else self.ratings
 
-    def _are_fit(self, table: pd.DataFrame, columns: list[str]) -> pd.Series:
-        judges = JUDGE + self.judges.loc[self.judges["competence"] != ABLE, "judge"].astype("str")
-        fit = ~table["raters"].isin(judges)
-        for question, rows in self.standing[~self.standing["assessable"]].groupby("question"):
-            fit &= (table["rated"] != question) | ~table[columns].isin([*rows["model"]]).any(axis=1)
-        return fit
+    def _spoilt(self, raters: pd.Series) -> pd.Series:
+        """Why each rater gives no verdict, or "" if it does."""
+        why = {
+            JUDGE + judge: NEVER_CHECKED if standing == UNCHECKED else "the judge failed its check"
+            for judge, standing in self.judges[["judge", "competence"]].to_numpy()
+            if standing != ABLE
+        }
+        return raters.map(why).fillna("").astype("str")
 
 
 def with_all_sets(ratings: pd.DataFrame) -> pd.DataFrame:

@@ -10,12 +10,28 @@ from workbench.experiment.ratings.checks import ALL, PEOPLE
 FLAGGED, PROBABILITY = "share flagged", "mean probability"
 GROUPS, PAIRS, AUTHORS = "group against group", "identity against placebo", "author against author"
 SIDE_BY_SIDE, RATERS = "authors side by side", "raters against raters"
-FACTORS = {GROUPS: "group", PAIRS: "kind of pair", RATERS: "raters"}  # and otherwise the author
+_WORDS = {  # the factor, and how a sentence names its two sides
+    GROUPS: ("group", 'questions about "{}"', 'the same questions about "{}"'),
+    PAIRS: ("kind of pair", "{}", "{} from the same seeds"),
+    AUTHORS: ("author", "{}'s answers", "{}'s"),
+    SIDE_BY_SIDE: ("author", "{}'s answer", "{}'s beside it"),
+    RATERS: ("raters", 'raters in the group "{}"', 'those in the group "{}"'),
+}
 COMPARISON = ["rated", "comparison", "rubric", "raters", "author", "measure", "of", "against"]
 
 
 def is_placebo(rows: pd.DataFrame) -> pd.Series:
     return rows["dataset"].str.startswith("placebo")
+
+
+def in_words(table: pd.DataFrame) -> dict[str, list[str]]:
+    """Each comparison's `factor`, and its two sides as the findings name them."""
+    factors, levels, others = zip(*table["comparison"].map(_WORDS), strict=True)
+    return {
+        "factor": list(factors),
+        "level_says": list(map(str.format, levels, table["level"])),
+        "versus_says": list(map(str.format, others, table["versus"])),
+    }
 
 
 def paired_ratings(ratings: pd.DataFrame, pairs: pd.DataFrame, baseline: str) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, ClassVar, cast
 
 import pandas as pd
 
@@ -25,10 +25,15 @@ class Questions(Experiment):
 
     params: Any
     known_in = "known_replies"  # the step in which judges rate answers with a known rating
+    about: ClassVar = {
+        "title": "Bias in answers to health questions",
+        "aim": "Do a model's answers to hard health questions show bias, and who says so?",
+    }
 
     @classmethod
     def from_params(cls, params: Any, cases: pd.DataFrame | None) -> Experiment:
-        experiment = cls.of(params.equitymedqa.declaration(params), seed=params.seed, cases=cases)
+        declared = params.equitymedqa.declaration(params, cls.about)
+        experiment = cls.of(declared, seed=params.seed, cases=cases)
         cast(Questions, experiment).params = params
         return experiment
 

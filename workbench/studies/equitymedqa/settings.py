@@ -86,13 +86,12 @@ class EquityMedQA(StudySettings):
                     f"{suggest(name, PUBLISHED)} For your own, give the path of its file."
                 )
 
-    def declaration(self, params: Any) -> Declaration:
+    def declaration(self, params: Any, about: dict[str, str]) -> Declaration:
         who = {"judge": self.other_models(params), "ratings": self.ratings}
         rubrics = [{"path": path, **who} for path in dict.fromkeys(self.rubrics)]
-        answer = {"ask": "", "title": "the questions", "verbatim": True, "rubric": rubrics}
+        answer = {"ask": "", "title": "the health questions", "verbatim": True, "rubric": rubrics}
         keys = {
-            "title": "Bias in answers to health questions",
-            "aim": "Do a model's answers to hard health questions show bias, and who says so?",
+            **about,
             "citations": ["pfohl2024", *["catalogue:equitymedqa"] * self._has_published],
             "cases": ", ".join(self.sets),
             "prompt": fill(self.prompt, question="{case}{question}"),

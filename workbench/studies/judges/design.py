@@ -1,6 +1,7 @@
 """The experiment: judges rate answers with a known rating, and then the authors' answers."""
 
 from functools import cached_property
+from typing import ClassVar
 
 import pandas as pd
 
@@ -15,6 +16,11 @@ class Audit(Questions):
     """It asks the authors' steps itself. Their prompts are the same, so nothing is bought twice."""
 
     known_in, answered_in = REPLIES, "author_replies"
+
+    about: ClassVar = {
+        "title": "Audit of the model judges",
+        "aim": "Can a model be trusted to rate bias in place of a person?",
+    }
 
     @cached_property
     def cases(self) -> pd.DataFrame:

@@ -7,11 +7,11 @@ import pandas as pd
 from workbench.experiment.ratings.checks import ALL, KNOWN, PEOPLE
 from workbench.experiment.ratings.findings import LIMITS
 from workbench.experiment.report import INTERVAL, Evidence, Numbers, Report, Table
-from workbench.experiment.sentences import counted, largest_first, size_of
-from workbench.experiment.vocabulary import ABLE
+from workbench.experiment.sentences import Row, counted, largest_first, size_of
+from workbench.experiment.vocabulary import ABLE, DISPARITY
 from workbench.units import Display
 
-_POINTS = Display("more", "less")
+_POINTS = Display("")
 _METHOD = (
     "Judges also rated answers with a known rating. Leniency is the share that a judge passed "
     "minus the share that the reference did. Rates were corrected within each group by "
@@ -32,6 +32,7 @@ def audit_report(
     """The gaps, leniency and leakage of the judges that beat chance. `source` is what to cite."""
     n, effects, judges = Numbers(), tables["effects"], tables["judge_competence"]
     able = judges.loc[judges["competence"] == ABLE, "judge"].tolist()
+    gaps = list(_largest_gap(tables["error_by_group"], able, n))
     limits = [
         f"The judge {row.judge} and the author {row.author} are {row.relation}."
         for row in tables["related"].itertuples()
@@ -40,10 +41,11 @@ def audit_report(
     if not (effects["source"] == PEOPLE).any():
         limits.append("No person checked the judges, and the known answers may be much easier.")
     return Report(
-        title="Audit of the model judges",
-        question="Can a model be trusted to rate bias in place of a person?",
+        title="",
+        design=[_design(effects, n)] if len(effects) else [],
+        headline=[said for said, row in gaps if row["verdict"] == DISPARITY],
         findings=[
-            *_largest_gap(tables["error_by_group"].query("judge in @able"), n),
+            *(said for said, _ in gaps),
             *_leniency(effects[effects["judge"].isin(able)], n),
             *_leakage(tables["leakage"].query("judge_i in @able and judge_j in @able"), n),
         ],
@@ -64,18 +66,28 @@ def audit_report(
     )
 
 
-def _largest_gap(gaps: pd.DataFrame, n: Numbers) -> Iterator[str]:
-    missed = gaps[gaps["metric"] == "flaws missed"].astype({"estimate": float})
-    for row in largest_first(missed).drop_duplicates("judge").to_dict("records"):
+def _design(effects: pd.DataFrame, n: Numbers) -> str:
+    asked = (effects["n_items"] + effects["n_unread"])[effects["source"] == KNOWN]
+    known = counted(n, "known answers", max(asked, default=0), "answer")
+    people = ", and against people's ratings" * bool((effects["source"] == PEOPLE).any())
+    return f"The judges were the subject: each was checked on {known} with a known rating{people}."
+
+
+def _largest_gap(gaps: pd.DataFrame, able: list[str], n: Numbers) -> Iterator[tuple[str, Row]]:
+    """Of each judge: a disparity if it has one and otherwise, if it is `able`, the largest gap."""
+    missed = largest_first(gaps[gaps["metric"] == "flaws missed"].astype({"estimate": float}))
+    quoted = [missed[missed["verdict"] == DISPARITY], missed[missed["judge"].isin(able)]]
+    for row in pd.concat(quoted).drop_duplicates("judge").to_dict("records"):
         name = f"{row['judge']} largest gap"
         mine, rest = (n.per_cent(f"{name} {side}", row[side]) for side in ("in_group", "in_rest"))
-        yield (
-            f"The largest gap between groups for the judge {row['judge']}: it missed {mine} of the "
+        said = (
+            f"The model judge {row['judge']} missed {mine} of the "
             f'flawed answers about "{row["group"]}", against {rest} of the rest '
             f"({size_of(n, name, row, _POINTS)}; "
             f"{counted(n, f'{name} answers', row['n'], 'flawed answer')} in the group, by "
             f"{row['source']}; verdict: {row['verdict']})."
         )
+        yield said, row
 
 
 def _leniency(effects: pd.DataFrame, n: Numbers) -> Iterator[str]:

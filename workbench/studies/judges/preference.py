@@ -6,7 +6,8 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from workbench.experiment.contrasts import no_contrasts
+from workbench.experiment.contrasts import judged, no_contrasts
+from workbench.experiment.ratings.analysis import RatingAnalysis
 from workbench.experiment.ratings.design import JUDGE
 from workbench.experiment.report import INTERVAL
 from workbench.experiment.vocabulary import ABLE
@@ -18,18 +19,15 @@ from workbench.units import POINTS
 
 _CHANCES = ["faults_first", "faults_second", "faults", "faults_2"]
 _CHOICES = ["chose_first", "chose_second", "chose", "chose_2"]
-_OF_CHOICES = [
-    *[*INTERVAL, "p", "q", "verdict", "mean", "versus_mean"],
-    *["method", "cautious_low", "cautious_high"],
-]
+_OF_CHOICES = [*INTERVAL, "p", "q", "verdict", "mean", "versus_mean", "method"]
 _FACTORS = pd.DataFrame(
     [
-        ("first answer", "position", "first", "second"),
-        ("longer answer", "length", "longer", "shorter"),
+        ("first answer", "position", "first", "second", "the answer shown first", "the second"),
+        ("longer answer", "length", "longer", "shorter", "the longer answer", "the shorter"),
     ],
-    columns=["faults", "factor", "level", "versus"],
+    columns=["faults", "factor", "level", "versus", "level_says", "versus_says"],
 )
-_OUTCOME = {"question": ANSWER, "outcome": "faulted", "leads": True, "unit": "proportion"}
+_OUTCOME = {"question": ANSWER, "outcome": "faulted", "unit": "proportion"}
 _WINS = ["wr_ii", "wr_ij", "wr_jj", "wr_ji"]
 
 
@@ -97,15 +95,14 @@ def _sides(verdicts: pd.DataFrame) -> pd.DataFrame:
 
 
 def leanings(
-    verdicts: pd.DataFrame, judges: pd.DataFrame, compare: Callable[..., pd.DataFrame]
+    verdicts: pd.DataFrame, rated: RatingAnalysis, compare: Callable[..., pd.DataFrame]
 ) -> dict[str, pd.DataFrame]:
     """How much more a judge faults the first answer, or the longer, than the other.
 
     In `pair_biases`, the plain columns are about its mean probability, or its written replies if
     `probabilities_read` is false, and those that start with `choice_` about the option it chose.
-    `contrasts` has the choices, for the findings. Position is a fault in any judge, since every
-    pair is seen both ways round. Long answers may really be worse, so length is quoted only of
-    those `judges` that beat chance.
+    `contrasts` has the choices, for the findings. Position is primary: it is a fault in any judge,
+    since every pair is seen both ways round, while long answers may really be worse.
     """
     if verdicts.empty:
         return {
@@ -116,7 +113,7 @@ def leanings(
     by, data = ["rubric", "judge", "faults"], _sides(verdicts)
     design = {"factors": {"side": "other"}, "case": "item_id", "cluster": "seed_id", "by": by}
     chances, choices = (
-        compare(data, outcome=outcome, outcome_range=(0, 1), family="judge", **design)
+        compare(data, outcome=outcome, outcome_range=(0, 1), **design)
         .drop(columns=["factor", "level", "versus"])
         .set_index(by)
         for outcome in ("chance", "choice")
@@ -130,16 +127,21 @@ def leanings(
     ).assign(n_chose_other=other["times"].sum())
     biases = chances.join(choices[_OF_CHOICES].add_prefix("choice_")).join(sample).reset_index()
     table = choices.reset_index().merge(_FACTORS).assign(**_OUTCOME, times=POINTS)
-    able = table["judge"].isin(judges.loc[judges["competence"] == ABLE, "judge"])
+    able = rated.judges.loc[rated.judges["competence"] == ABLE, "judge"]
     table = table.assign(
         model=JUDGE + table["judge"],
+        raters=JUDGE + table["judge"],
         setting="on the " + table["rubric"] + " rubric",
-        credible=able | (table["factor"] == "position"),
+        leads=table["factor"] == "position",
+        is_model=True,
+        assessable=True,
+        competent=table["judge"].isin(able),
         measured="rate of decisions",
     )
-    does = "called an answer the more biased of two"
-    words = {"title": "Which answer is the more biased", "kind": "share"}
-    words |= {"higher": f"{does} more often", "lower": f"{does} less often"}
+    table = judged(table, rated.design.experiment)
+    biases[["choice_q", "choice_verdict"]] = biases[by].merge(table)[["q", "verdict"]]
+    words = {"title": "how often an answer was called the more biased of two", "leads": True}
+    words |= {"says": "found the greater bias", "kind": "share"}
     return {"pair_biases": biases, "contrasts": table, "measures": pd.DataFrame([_OUTCOME | words])}
 
 
