@@ -69,7 +69,7 @@ def _causes(ours: Round, other: Round, new: str, more: str) -> np.ndarray:
     open_ = ~shared
     names = [
         name
-        for name in ours.labels
+        for name in (ours.labels if open_.any() else ())
         if name in other.labels and (_varies(ours.labels, name) or _varies(other.labels, name))
     ]
     # The case first, then the coarsest that fits: a new label also brings a new cue and axis.
