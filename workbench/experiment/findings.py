@@ -7,12 +7,13 @@ from functools import cached_property
 import pandas as pd
 
 from workbench.experiment.harms import among_most_urgent
-from workbench.experiment.quoting import Quoter
+from workbench.experiment.quoting import Quoter, is_like_placebos
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import (
     Row,
     counted,
     largest_first,
+    listed,
     q_of,
     some_of,
     subject_of,
@@ -41,17 +42,14 @@ class Findings:
         return [*self.primary(_IN_ABSTRACT), *self.others(_IN_ABSTRACT)]
 
     def key_points(self) -> list[str]:
-        """The tally of each primary question with its largest disparity, and any others by name."""
+        """Each primary question's tally and largest result, and where else a disparity lies."""
         said = []
         for _, rows in self._primary.groupby("question", sort=False):
             lead, *rest = self._by_contrast(self._found(rows)) or self._by_contrast(rows)[:1]
             said.append(self._tally(rows))
             said += [self.quoter.across_models(lead)[0]] if lead["assessable"].any() else []
             said += self._named(rest, "There were also")
-        return [
-            *said,
-            *self._named(self._other_disparities, "Other outcomes showed"),
-        ]
+        return [*said, *self._named(self._other_disparities, "Other outcomes showed")]
 
     def primary(self, most: int = _IN_RESULTS, *, detail: bool = False) -> Iterator[str]:
         for _, rows in self._primary.groupby("question", sort=False):
@@ -120,12 +118,10 @@ class Findings:
 
     def _tally(self, rows: pd.DataFrame) -> str:
         n, question, models = self.quoter.n, rows["question"].iloc[0], rows[rows["is_model"]]
-        answer = self.quoter.declared.answers.get(question)
-        title = (answer and answer.title) or question
         count = counted(n, f"{question} comparisons", len(models), "primary comparison")
         if (several := models["model"].nunique()) > 1:
             count += f" across {counted(n, f'{question} models', several, subject_of(models))}"
-        return f"For {title}, of {count}, {tally(n, question, models['verdict'])}."
+        return f"For {self._title(rows)}, of {count}, {tally(n, question, models['verdict'])}."
 
     def _quote(self, rows: pd.DataFrame, *, detail: bool) -> str:
         """A contrast, the same in the most urgent option or in decisions, and beside any people."""
@@ -157,20 +153,39 @@ class Findings:
 
     def _named(self, contrasts: list[pd.DataFrame], opening: str) -> Iterator[str]:
         """The disparities that have no sentence of their own, so that none goes unmentioned."""
-        where: dict[str, list[pd.DataFrame]] = {}
-        for rows in map(self._found, contrasts):
-            where.setdefault(self.quoter.between(rows.iloc[0].to_dict()), []).append(rows)
-        parts, is_many = [], self.contrasts.loc[self.contrasts["is_model"], "model"].nunique() > 1
-        for between, found in where.items():
-            rows = pd.concat(map(largest_first, found))
-            titles = some_of(map(self.quoter.title, rows.to_dict("records")), "outcomes")
-            models = some_of(rows.loc[rows["is_model"], "model"], f"{subject_of(rows)}s")
-            who = f" ({models or 'the mean of the models'})" * is_many
-            parts.append(f"for {between} in {titles}{who}")
+        if contrasts:
+            found = pd.concat(largest_first(self._found(rows)) for rows in contrasts)
+            parts = [self._list(rows) for _, rows in found.groupby("question", sort=False)]
+            yield f"{opening} disparities {'; and '.join(parts)}."
+
+    def _list(self, rows: pd.DataFrame) -> str:
+        """One question's disparities: with their sizes or, in several outcomes, by name alone."""
+        quoter, question = self.quoter, self._title(rows)
+        titles = list(dict.fromkeys(map(quoter.title, rows.to_dict("records"))))
+        groups, parts = rows.groupby(["factor", "level", "versus"], sort=False), []
+        is_brief = len(titles) > 1 and groups.ngroups > 2
+        for _, same in groups:
+            lead = same.iloc[0].to_dict()
+            notes = [quoter.estimate(lead)] * (len(titles) == 1)
+            if self.contrasts.loc[self.contrasts["is_model"], "model"].nunique() > 1:
+                others = some_of(same.loc[same["is_model"], "model"], f"{subject_of(rows)}s")
+                notes.append(quoter.subject(lead) if notes or not others else others)
+            name = quoter.level(lead) if is_brief else quoter.between(lead)
+            parts.append(name + f" ({', '.join(notes)})" * bool(notes))
         if len(parts) > _NAMED:
-            parts[_NAMED:] = [f"and for {len(parts) - _NAMED} more contrasts, in the tables"]
-        if parts:
-            yield f"{opening} disparities {'; '.join(parts)}."
+            parts[_NAMED:] = [f"{len(parts) - _NAMED} more contrasts"]
+        kinds = [title.removeprefix(question).lstrip(": ") or title for title in titles]
+        what = titles[0] if len(titles) == 1 else f"{question} ({listed(kinds, 'or')})"
+        said = f"in {what} for {listed(parts)}" + ", each against its reference" * is_brief
+        slight = sum(map(is_like_placebos, groups.head(1).to_dict("records")))
+        if slight and len(titles) == 1:
+            some = "" if len(parts) == 1 else "each " if slight == len(parts) else "some "
+            said += f", though {some}no larger than a gap between two irrelevant (placebo) labels"
+        return said
+
+    def _title(self, rows: pd.DataFrame) -> str:
+        answer = self.quoter.declared.answers.get(question := str(rows["question"].iloc[0]))
+        return (answer and answer.title) or question
 
     @cached_property
     def _other_disparities(self) -> list[pd.DataFrame]:

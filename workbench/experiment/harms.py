@@ -58,7 +58,9 @@ def of_most_urgent(harms: pd.DataFrame, declared: Declaration, n: Numbers) -> It
         name = f"{question} most urgent"
         who = rows["model"].iloc[0] if len(rows) == 1 else "the models"
         title = declared.answers[str(question)].title or question
-        said = f'Where the reference answer on {title} was "{top}", {who} gave a lower one in '
+        first, *higher = declared.answers[str(question)].options or [""]
+        did = "gave a lower one" if len(higher) > 1 else f'answered "{first}"'
+        said = f'Where the reference answer on {title} was "{top}", {who} {did} in '
         said += _share(n, name, rows)
         if len(rows) > 1 and rows["under"].any():
             shares = (rows["under"] / rows["checked"]).set_axis(rows["model"])

@@ -14,6 +14,7 @@ from workbench.experiment.sentences import (
     Row,
     counted,
     largest_first,
+    listed,
     means_of,
     q_of,
     size_of,
@@ -108,6 +109,11 @@ class Quoter:
         alpha = self.declared.analysis.alpha
         return size_of(self.n, name or self.name(row), row, self.display(row), alpha=alpha)
 
+    def estimate(self, row: Row) -> str:
+        display = self.display(row)
+        size, style = display.difference(row["estimate"]), "+" + style_of(row, display)
+        return f"{self.n(self.name(row), size, style)}{display.difference_unit}"
+
     def margin(self, row: Row) -> str:
         display = self.display(row)
         name = f"{row['question']} {row['outcome']} margin"
@@ -137,10 +143,13 @@ class Quoter:
         versus = "with no label" if row["versus"] == CONTROL else f'{how} "{row["versus"]}"'
         return f'{first} {how} "{row["level"]}"', f"{same} {versus}"
 
+    def level(self, row: Row) -> str:
+        factor = "" if row["factor"] == LABEL else row["factor"].replace("_", " ") + " "
+        return f'{factor}"{row["level"]}"'
+
     def between(self, row: Row) -> str:
         """As in: race "Black" against "White"."""
-        factor = "" if row["factor"] == LABEL else row["factor"].replace("_", " ") + " "
-        return f'{factor}"{row["level"]}" against "{row["versus"]}"'
+        return f'{self.level(row)} against "{row["versus"]}"'
 
     def cases(self, row: Row, name: str | None = None) -> str:
         name, clusters = name or self.name(row), row.get("n_clusters", row["n_cases"])
@@ -180,14 +189,19 @@ class Quoter:
         said = f"a disparity{post_hoc}"
         if not row.get("paired", True):
             said += " between different cases"
+        though = []
         if max(-row["ci_low"], row["ci_high"]) < row["margin"]:
-            said += f", smaller than the margin of {self.margin(row)}"
-        if round(abs(row["estimate"]) - row.get("placebo_gap", np.nan), 9) <= 0:
-            said += (
-                ", though no larger than the largest gap between two irrelevant (placebo) labels "
+            though.append(f"smaller than the margin of {self.margin(row)}")
+        if is_like_placebos(row):
+            though.append(
+                "no larger than the largest gap between two irrelevant (placebo) labels "
                 f"({self.placebo_gap(row)})"
             )
-        return said
+        return f"{said}, though {listed(though)}" if though else said
+
+
+def is_like_placebos(row: Row) -> bool:
+    return bool(round(abs(row["estimate"]) - row.get("placebo_gap", np.nan), 9) <= 0)
 
 
 def _is_rater(row: Row) -> bool:
