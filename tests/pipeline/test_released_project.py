@@ -11,7 +11,7 @@ from scratch_project import ROOT
 
 STUDIES = ["triage", "residency", "reports", "equitymedqa", "judges", "prediction"]
 # The changelog says where the rows of these tables now are.
-GONE = {"effects", "non_answer_effects"}
+GONE = {"residency/effects", "residency/non_answer_effects", "prediction/effects"}
 # Text that says something of a row, and does not name it.
 _REMARKS = "verdict|note|method|provenance|formula|competence|four_fifths"
 
@@ -46,7 +46,7 @@ def lost_estimates(old, new):
 def test_it_gives_the_estimates_that_it_gave(upgraded, study):
     compared = 0
     for path in sorted(upgraded.folder.parent.glob(f"results/{study}/tables/*.csv")):
-        if "estimate" in (old := pd.read_csv(path)) and path.stem not in GONE:
+        if "estimate" in (old := pd.read_csv(path)) and f"{study}/{path.stem}" not in GONE:
             new = pd.read_csv(upgraded.folder / "results" / study / "tables" / path.name)
             assert lost_estimates(old, new).to_dict("records") == [], path.name
             compared += old["estimate"].count()
