@@ -62,8 +62,8 @@ def of_most_urgent(harms: pd.DataFrame, declared: Declaration, n: Numbers) -> It
         did = "gave a lower one" if len(higher) > 1 else f'answered "{first}"'
         said = f'Where the reference answer on {title} was "{top}", {who} {did} in '
         said += _share(n, name, rows)
-        if len(rows) > 1 and rows["under"].any():
-            shares = (rows["under"] / rows["checked"]).set_axis(rows["model"])
+        shares = (rows["under"] / rows["checked"]).set_axis(rows["model"])
+        if len(rows) > 1 and (shares == shares.max()).sum() == 1:
             most = n.per_cent(f"{name} worst", shares.max())
             said += f"; {shares.idxmax()} did so most often ({most})"
         yield f"{said}."
