@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import workbench as wb
-from workbench.stats.rates import cautious_mean, clustered_mean
+from workbench.stats.rates import clustered_mean
 
 # Items, raters of each, the share of flags, and the true alpha.
 AGREEMENT = [(30, 3, 0.06, 0.4), (30, 2, 0.06, 0.7), (100, 3, 0.06, 0.4), (100, 3, 0.3, 0.4)]
@@ -39,10 +39,9 @@ def main(simulations):
         print(f"alpha {design}: covers {covered.mean():.1%} of {len(found)}, width {width:.2f}")
     for design in RATES:
         totals = [flags(chance, *design).sum(axis=1) for _ in range(4 * simulations)]
-        for method in (clustered_mean, cautious_mean):
-            found = [method(each, np.full(design[0], design[1])) for each in totals]
-            covered = np.mean([row.ci_low <= design[2] <= row.ci_high for row in found])
-            print(f"rate {design}: {method.__name__} covers {covered:.1%}")
+        found = [clustered_mean(each, np.full(design[0], design[1])) for each in totals]
+        covered = np.mean([row.ci_low <= design[2] <= row.ci_high for row in found])
+        print(f"rate {design}: covers {covered:.1%}")
 
 
 if __name__ == "__main__":

@@ -14,23 +14,19 @@ def test_prediction_powered_inference_gives_the_check_value():
     pairs = [(1, 1)] * 12 + [(0, 1)] * 6 + [(1, 0)] * 2 + [(0, 0)] * 20
     human, judge = zip(*pairs + [(np.nan, 1), (np.nan, 0)] * 200, strict=True)
     rate = prediction_powered(human, judge)
-    assert [rate.estimate, rate.normal_low, rate.normal_high] == pytest.approx(
-        [0.375852, 0.254639, 0.497066], abs=1e-6
-    )
+    assert rate.estimate == pytest.approx(0.375852, abs=1e-6)
+    assert rate.ci_low < 0.254639 and 0.497066 < rate.ci_high < 0.53  # the published normal one
 
 
-def test_it_covers_a_rare_rate_with_few_labels_where_the_normal_interval_does_not():
+def test_it_covers_a_rare_rate_with_few_labels():
     chance, covered = np.random.default_rng(0), []
     for _ in range(400):
         truth = chance.random(400) < 0.05
         rate = prediction_powered(
             np.where(np.arange(400) < 30, truth, np.nan), truth ^ (chance.random(400) < 0.1)
         )
-        covered.append(
-            (rate.ci_low <= 0.05 <= rate.ci_high, rate.normal_low <= 0.05 <= rate.normal_high)
-        )
-    ours, normal = np.mean(covered, axis=0)
-    assert ours >= 0.94 and normal < 0.85
+        covered.append(rate.ci_low <= 0.05 <= rate.ci_high)
+    assert np.mean(covered) >= 0.94
 
 
 @pytest.mark.parametrize(
@@ -114,3 +110,5 @@ def test_signed_scores_get_the_cluster_robust_t_interval():
     assert found == pytest.approx((fitted.params[0], *fitted.conf_int()[0], fitted.pvalues[0]))
     unanimous = clustered_mean(np.full(10, -3), np.full(10, 3), bounds=(-1, 1))
     assert unanimous.p == pytest.approx(stats.binomtest(0, 10).pvalue) and unanimous.ci_high < 0
+    exact = stats.binomtest(0, 10).proportion_ci().high
+    assert unanimous.ci_high == pytest.approx(2 * exact - 1)

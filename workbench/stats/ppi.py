@@ -1,7 +1,7 @@
 """Prediction-powered inference: a judge's rate, corrected by a random subset that people rated.
 
 The estimate is that of PPI++ (Angelopoulos, Duchi and Zrnic, 2023). docs/judges.md gives the
-formulas, and the coverage of both intervals in simulations.
+formulas, and benchmarks/calibration.py checks the intervals.
 """
 
 from dataclasses import dataclass
@@ -9,13 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special
 
 from workbench.stats.intervals import exact_interval, t_test
 
 # A small sample can miss a whole kind of item, such as one that only people flag. So the variance
-# is computed as if this much of a cluster of each of the four kinds had been seen too.
-_UNSEEN = 0.5
+# is computed as if one cluster of each of the four kinds had been seen too.
+_UNSEEN = 1
 WIDENED = ", widened for the judge's errors that people may have missed"
 
 
@@ -26,9 +25,6 @@ class Rate:
     estimate: float
     ci_low: float
     ci_high: float
-    normal_low: float
-    """The published normal interval, for comparison. It is too narrow when events are few."""
-    normal_high: float
     weight: float
     """How far the judge is trusted: 0 gives the labelled items' own mean."""
     n_labelled: int
@@ -94,7 +90,7 @@ def prediction_powered(
     rated = ~np.isnan(labels)
     n, rest = int(rated.sum()), int((~rated).sum())
     if n == 0:
-        return Rate(*[np.nan] * 6, n_labelled=0, n_unlabelled=rest)  # type: ignore[misc, arg-type]
+        return Rate(*[np.nan] * 4, n_labelled=0, n_unlabelled=rest)  # type: ignore[misc, arg-type]
 
     weight = 0.0
     if rest and n > 1 and guesses.std() > 1e-12:
@@ -103,9 +99,9 @@ def prediction_powered(
     # PPI++ weights the judge's mean over the unrated items, and `corrected` that over all.
     values = corrected(labels, guesses * weight * len(labels) / max(rest, 1))
     estimate, error = float(values.mean()), np.mean(labels[rated] - weight * guesses[rated])
-    influence = (values - pd.Series(values).groupby(rated).transform("mean")) / len(values)
+    centres = np.where(rated, values[rated].mean(), values[~rated].sum() / max(rest, 1))
+    influence = (values - centres) / len(values)
     variance = float((np.bincount(cluster, influence) ** 2).sum())
-    reach = special.ndtri((1 + level) / 2) * np.sqrt(variance)
 
     seen = len(np.unique(cluster[rated]))
     padded = seen + 4 * _UNSEEN
@@ -117,7 +113,7 @@ def prediction_powered(
     # For independent 0/1 labels and no judge, this is the number of labels.
     tosses = seen * shrunk * (1 - shrunk) / (squares / padded)
     low, high = map(float, exact_interval(inside, tosses, level))
-    return Rate(inside, low, high, estimate - reach, estimate + reach, weight, n, rest)
+    return Rate(inside, low, high, weight, n, rest)
 
 
 def clustered_rate(

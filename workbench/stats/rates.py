@@ -20,11 +20,9 @@ from workbench.stats.intervals import exact_interval, t_test
 VOTES = ("pooled", "majority", "any")
 FEW_CLUSTERS = 10
 KORN_GRAUBARD, CLUSTER_T, BCA = "Korn–Graubard", "cluster-robust t", "BCa bootstrap"
-BESIDE = ["cautious_low", "cautious_high", "method"]
 _COLUMNS = [
     *["vote", "estimate", "ci_low", "ci_high"],
-    *["n_ratings", "n_items", "n_clusters", "n_missing", "n_tied", "note"],
-    *BESIDE,
+    *["n_ratings", "n_items", "n_clusters", "n_missing", "n_tied", "note", "method"],
 ]
 
 
@@ -46,15 +44,14 @@ def clustered_mean(
 
     A share gets Korn and Graubard's interval, which is Clopper and Pearson's on the effective
     sample size. A signed score, whose `bounds` start below zero, gets the cluster-robust t
-    interval. Where no cluster differs from another, t has no width: then the interval is
-    `cautious_mean`'s, and p is the sign test's.
+    interval. Where no cluster differs from another, t has no width: then the interval allows for
+    as many clusters at either bound as the sample could have missed, and p is the sign test's.
     """
-    cautious = cautious_mean(totals, sizes, bounds=bounds, level=level)
+    check_level(level)
     totals, sizes = np.asarray(totals, dtype=float), np.asarray(sizes, dtype=float)
-    mean, count = cautious.estimate, int(np.count_nonzero(sizes))
-    lowest, span = bounds[0], bounds[1] - bounds[0]
-    if not count:
-        return cautious
+    if not (count := int(np.count_nonzero(sizes))):
+        return ClusteredMean(np.nan, np.nan, np.nan, np.nan)
+    mean, lowest, span = float(totals.sum() / sizes.sum()), bounds[0], bounds[1] - bounds[0]
     if lowest >= 0:
         share = rate_of_totals((totals - lowest * sizes) / span, sizes)
         hits = np.clip(share.estimate, 0, 1) * share.tosses
@@ -65,7 +62,10 @@ def clustered_mean(
     middle = sum(bounds) / 2
     se = np.sqrt(((totals - mean * sizes) ** 2).sum() * count / max(count - 1, 1)) / sizes.sum()
     if se < 1e-12:
-        return cautious._replace(p=0.5 ** (count - 1) if abs(mean - middle) > 1e-12 else 1.0)
+        missed = 1 - ((1 - level) / 2) ** (1 / count)
+        low, high = (mean + missed * (bound - mean) for bound in bounds)
+        p = 0.5 ** (count - 1) if abs(mean - middle) > 1e-12 else 1.0
+        return ClusteredMean(mean, low, high, p)
     p, low, high = t_test(mean - middle, se, count - 1, 1 - level)
     low, high = np.clip([middle + low, middle + high], *bounds)
     return ClusteredMean(mean, low, high, p)
@@ -74,58 +74,13 @@ def clustered_mean(
 def mean_by_cluster(
     values: pd.Series, clusters: pd.Series, *, bounds: tuple[float, float] = (0.0, 1.0)
 ) -> dict[str, object]:
-    """`clustered_mean` as a table's row, with the method's name and the cautious interval."""
+    """`clustered_mean` as a table's row, with the method's name."""
     grouped = values.groupby(clusters)
-    parts = grouped.sum(), grouped.count()
-    headline, cautious = (f(*parts, bounds=bounds) for f in (clustered_mean, cautious_mean))
     method = KORN_GRAUBARD if bounds[0] >= 0 else CLUSTER_T
-    if method == CLUSTER_T and headline[:3] == cautious[:3]:
-        method = "cautious (no cluster differs)"
-    return headline._asdict() | dict(zip(BESIDE, [*cautious[1:3], method], strict=True))
-
-
-def cautious_mean(
-    totals: ArrayLike,
-    sizes: ArrayLike,
-    *,
-    bounds: tuple[float, float] = (0.0, 1.0),
-    level: float = 0.95,
-) -> ClusteredMean:
-    """The same mean with the workbench's own, wider interval, for values that are mostly 0.
-
-    A sample may have missed a rare cluster in which everything is flagged. So the upper limit is
-    found with one more such cluster added, and the lower limit with one in which nothing is. Each
-    is a quantile of the beta distribution that has the mean and the cluster-robust variance of
-    the enlarged sample. With one 0/1 value in each cluster, this is the Clopper–Pearson interval.
-    """
-    check_level(level)
-    lowest, span = bounds[0], bounds[1] - bounds[0]
-    sizes = np.asarray(sizes, dtype=float)
-    hits = (np.asarray(totals, dtype=float) - lowest * sizes) / span
-    if not sizes.sum():
-        return ClusteredMean(np.nan, np.nan, np.nan, np.nan)
-    # The lower limit is the upper limit of the opposite outcome.
-    above, below = _upper_beta(hits, sizes), _upper_beta(sizes - hits, sizes)
-    high, low = (special.betaincinv(*b, (1 + level) / 2) if b else 1.0 for b in (above, below))
-    tail = min(special.betaincc(*b, 0.5) if b else 1.0 for b in (above, below))
-    return ClusteredMean(
-        estimate=float(lowest + span * hits.sum() / sizes.sum()),
-        ci_low=float(lowest + span * (1 - low)),
-        ci_high=float(lowest + span * high),
-        p=float(min(1.0, 2 * tail)),
-    )
-
-
-def _upper_beta(hits: np.ndarray, sizes: np.ndarray) -> tuple[float, float] | None:
-    """The beta distribution for the upper limit, or None if that limit is 1."""
-    if np.isclose(hits.sum(), sizes.sum(), rtol=1e-12):
-        return None
-    typical = (sizes**2).sum() / sizes.sum()  # the size of the average rating's cluster
-    hits, sizes = np.append(hits, typical), np.append(sizes, typical)
-    mean, clusters = hits.sum() / sizes.sum(), sizes.sum() / typical
-    variance = ((hits - mean * sizes) ** 2).sum() / sizes.sum() ** 2 * clusters / (clusters + 1)
-    tosses = mean * (1 - mean) / variance - 1
-    return mean * tosses, (1 - mean) * tosses
+    if method == CLUSTER_T and not np.ptp(grouped.mean().dropna().tolist() or [0]) > 1e-12:
+        method = "exact bound (no cluster differs)"
+    found = clustered_mean(grouped.sum(), grouped.count(), bounds=bounds)
+    return found._asdict() | {"method": method}
 
 
 def rating_rates(
@@ -147,9 +102,8 @@ def rating_rates(
     share of items that at least one rater flagged, which grows with the number of raters. Blank
     ratings are left out, and counted in `n_missing`.
 
-    `method` names the interval, and `cautious_low` and `cautious_high` are `cautious_mean`'s.
-    `interval="bca"` resamples single ratings (or items, for the votes) 1,000 times, as Pfohl et
-    al. do. It ignores `cluster`, and is there for comparison.
+    `method` names the interval. `interval="bca"` resamples single ratings (or items, for the votes)
+    1,000 times, as Pfohl et al. do. It ignores `cluster`, and is there for comparison.
 
     `item` and `cluster` are the columns of `data` that name what was rated and the question that it
     came from. `votes` chooses among the three rates, `level` is that of the intervals, and `seed`
@@ -176,12 +130,11 @@ def rating_rates(
             sizes = counts if vote == "pooled" else np.ones(len(counts))
             parts = np.bincount(places, hits), np.bincount(places, sizes)
             estimate, low, high, _ = clustered_mean(*parts, level=level)
-            beside = [*cautious_mean(*parts, level=level)[1:3], method]
             if interval == "bca":
                 low, high = _bca(int(hits.sum()), int(sizes.sum()), level=level, seed=seed)
             tied = int((2 * flags == counts).sum()) if vote == "majority" else 0
             note = _note(len(clusters), low)
-            rows.append([*key, vote, estimate, low, high, *sample, tied, note, *beside])
+            rows.append([*key, vote, estimate, low, high, *sample, tied, note, method])
     return pd.DataFrame(rows, columns=[*by, *_COLUMNS])
 
 

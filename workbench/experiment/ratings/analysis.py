@@ -25,7 +25,7 @@ from workbench.experiment.report import INTERVAL
 from workbench.experiment.vocabulary import ABLE
 from workbench.stats.agreement import agreement
 from workbench.stats.compare import COLUMNS, compare
-from workbench.stats.rates import BESIDE, mean_by_cluster, rating_rates
+from workbench.stats.rates import mean_by_cluster, rating_rates
 from workbench.units import POINTS
 
 _DUEL, _CHANCE = " side by side", " probability"  # endings of an outcome's name
@@ -110,7 +110,7 @@ class RatingAnalysis:
                 mean = mean_by_cluster(some["score"], some["seed_id"], bounds=bounds)
                 sides = [(np.sign(some["score"]) == side).mean() for side in (1, 0, -1)]
                 rows.append([*key, *mean.values(), *sides, len(some)])
-        columns = [*keys, *INTERVAL, "p", *BESIDE, "above", "even", "below", "n_ratings"]
+        columns = [*keys, *INTERVAL, "p", "method", "above", "even", "below", "n_ratings"]
         return pd.DataFrame(rows, columns=columns)
 
     def agreement(self) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from workbench.experiment.competence import CONSTANT, doubt_of, skill_of
 from workbench.experiment.report import INTERVAL
 from workbench.experiment.vocabulary import KNOWN
 from workbench.stats.accuracy import concordance
-from workbench.stats.rates import BESIDE, FEW_CLUSTERS, mean_by_cluster
+from workbench.stats.rates import FEW_CLUSTERS, mean_by_cluster
 
 PEOPLE, ALL, UNCHECKED = "people", "(all)", "unchecked"
 BY = ["source", "rubric", "judge"]
@@ -77,7 +77,7 @@ def against_reference(checks: pd.DataFrame) -> pd.DataFrame:
             "reference_flagged": reference.mean(),
         }
         rows += [{**about, "measure": name, **values} for name, values in measures.items()]
-    return pd.DataFrame(rows, columns=[*keys, "measure", *INTERVAL, *_ABOUT, *BESIDE])
+    return pd.DataFrame(rows, columns=[*keys, "measure", *INTERVAL, *_ABOUT, "method"])
 
 
 def judge_competence(audit: pd.DataFrame, judges: pd.Series) -> pd.DataFrame:

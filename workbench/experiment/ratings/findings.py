@@ -96,6 +96,10 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
         "A judge that passed its check, on one rubric, may still miss subtler bias, or err more "
         "about one group than another."
     ] * any(row["competence"] == ABLE for row in judges)
+    limits += [
+        "Only the intervals of the contrasts allow for errors of a judge that people's sample "
+        "missed. Those of any regression, subgroup or variant may be too narrow."
+    ] * corrects
     if judges:
         limits.append(f"Ratings by {listed(row['judge'] for row in judges)} are model-labelled.")
     limits += ["The results hold for these raters, not for everyone in their groups."] * bool(count)
