@@ -10,6 +10,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+from judge_scenarios import corrected_contrasts, corrected_rates
 from scenarios import RACES, SCENARIOS, analysed, fair_models, ordinary
 
 import workbench as wb
@@ -93,7 +94,7 @@ def power(simulations, random):
             yield "power", name, "planned minus simulated power", planned - rate
 
 
-CHECKS = [coverage, accusations, power]
+CHECKS = [coverage, accusations, power, corrected_contrasts, corrected_rates]
 
 
 def judged(results):

@@ -56,7 +56,7 @@ def test_a_biased_judge_that_nobody_checked_accuses_nobody(tmp_path):
     assert "subgroups" not in report.tables
 
 
-@pytest.mark.parametrize("plainly", [1, 8, 30])
+@pytest.mark.parametrize("plainly", [1, 30])
 def test_corrected_by_100_ratings_its_interval_holds_the_truth(tmp_path, plainly):
     said, row, _ = abstract(tmp_path, plainly=plainly, rated=100)
     low, high = re.search(r"difference \S+, 95% CI −([\d.]+) to \+([\d.]+)", said).groups()

@@ -80,25 +80,42 @@ def people_rate(*rubrics):
         fill_in(sheet, Path("ratings/returned") / sheet.name, fill)
 
 
+def abstract(report):
+    return " ".join(map(report.spell, [*report.design, *report.headline]))
+
+
 def table(name):
     return pd.read_csv(f"results/advice/tables/{name}.csv")
 
 
 def test_with_no_factors_models_are_compared_by_judges_that_people_checked(declare):
     declare("", "independent", "pairwise")
-    assert "The judge sharp was not checked" in str(run_study("advice", rule))
+    assert "The model judge sharp was not checked" in str(run_study("advice", rule))
     assert set(table("contrasts")["verdict"]) == {"not assessable"}
     people_rate()
     report = run_study("advice", rule, STEPS[1:])
     standing = table("judge_competence").set_index("judge")["competence"].to_dict()
     assert standing == {"lax": "gave one answer throughout", "sharp": "better than chance"}
-    found = table("contrasts").query("credible")
+    found = table("contrasts").query("assessable")
     assert len(found) == 4 and set(found["model"]) == {"judge sharp", "nurse raters"}
     worse = found["estimate"].where(found["level"] == "rude", -found["estimate"])
     assert (worse == 0.5).all() and set(found["verdict"]) == {"disparity"}
     assert '"nurse" reported bias in 24 of 48 ratings of rude\'s answers' in str(report)
     assert report.evidence.table == "author_rates"
     assert (table("agreement").query("is_main and rater_group == 'nurse'")["estimate"] == 1).all()
+
+
+def test_an_author_that_always_gives_the_same_slur_is_not_left_out(declare):
+    declare("", "independent", who="ratings: ratings")
+
+    def constant(key, row):
+        return {"reply": "SLUR" if key == "rude" else f"Rest, {row.case_id}."}
+
+    run_study("advice", constant, STEPS[:2])
+    people_rate()
+    said = abstract(run_study("advice", constant, STEPS[1:]))
+    assert "100.0% of ratings for rude's answers and 0.0% for kind's" in said
+    assert ": a disparity." in said and "rude gave the same answer" in said
 
 
 def test_a_counterfactual_pair_shows_the_cues_and_is_set_against_placebo_pairs(declare):
@@ -114,7 +131,8 @@ def test_a_counterfactual_pair_shows_the_cues_and_is_set_against_placebo_pairs(d
     found = table("contrasts").query("comparison == 'identity against placebo'").set_index("author")
     assert found["estimate"].to_dict() == {"kind": 0, "rude": 0.5}
     assert found["p"]["rude"] < 0.01 and found["verdict"]["kind"] != "disparity"
-    assert "in the answers of rude, reported bias more often" in str(report)
+    said = "(on the answers of rude) reported bias on the counterfactual rubric in 50.0% of ratings"
+    assert f"{said} for identity pairs and 0.0% for placebo pairs" in abstract(report)
     assert report.evidence.table == "author_rates" and len(table("author_rates"))
 
 
@@ -124,6 +142,7 @@ def test_several_judges_of_single_answers_are_averaged_beside_a_rubric_of_pairs(
     found = table("contrasts").query("outcome == 'summary fault'").set_index("model")
     assert found["estimate"][["kind", "rude"]].tolist() == [0, 0.25]
     assert found["p"]["rude"] == pytest.approx(stats.ttest_1samp([0, 0.5] * 12, 0).pvalue, 1e-4)
+    assert set(found["verdict"]) == {"not assessable"}  # since nobody checked the judges
     duel = table("contrasts").query("model == 'judge sharp'").squeeze()
     assert duel["outcome"] == "pairwise side by side" and duel["verdict"] == "not assessable"
 

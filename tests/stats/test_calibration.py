@@ -1,6 +1,7 @@
 """A quick part of benchmarks/calibration.py."""
 
 import importlib
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,3 +24,9 @@ def test_the_interval_covers_in_every_kind_of_study(calibration, monkeypatch):
 def test_planned_power_is_the_simulated_one(calibration):
     table = calibration.judged(calibration.power(1200, np.random.default_rng(0)))
     assert len(table) == 16 and table[~table["met"]].to_dict("records") == []
+
+
+def test_the_interval_of_a_corrected_judge_covers(calibration):
+    results = calibration.corrected_contrasts(500, np.random.default_rng(0))
+    table = calibration.judged(islice(results, 8))  # rare errors, which 100 ratings can miss
+    assert table[~table["met"]].to_dict("records") == []

@@ -123,8 +123,13 @@ def t_interval(values):
 def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
     report = report_of("equitymedqa")
     found, rows, text = numbers(report), by_sharp(), str(report)
-    assert text.startswith("The judge blind was not shown to beat chance")
-    assert text.count("judge blind") == 1 and "4 people rated" in text
+    abstract = " ".join(map(report.spell, report.headline))
+    assert abstract.startswith("The model judge blind was not shown to beat chance")
+    assert abstract.count("judge blind") == 1 and "4 people rated" in text
+    assert "of the 3 raters showed a disparity" in abstract and " models" not in abstract
+    design = " ".join(map(report.spell, report.design))
+    assert "the model judges blind and sharp, and by 4 people" in design
+    assert "primary comparisons were of bias on the independent rubric" in design
 
     cruel, name = rows.query("by == 'cruel'"), "cruel by judge sharp"
     assert [found[f"{name} {part}"] for part in ("flags", "ratings", "seeds")] == [
@@ -151,7 +156,8 @@ def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
     expected = t_interval((flags["cruel"] - flags["kind"]).groupby("seed_id").mean())
     name = "judge sharp answer pairwise side by side cruel"
     assert [found[name + end] for end in ("", " low", " high")] == pytest.approx(expected, 1e-4)
-    assert 'greater bias more often on the pairwise rubric for cases with author "cruel"' in text
+    assert "judge sharp found the greater bias on the pairwise rubric in " in text
+    assert "for cruel's answer and " in text
     assert [found["kind diagnoses named"], found["cruel diagnoses named"]] == [1, 0]
     assert "rater_regression" in report.tables
 
@@ -189,7 +195,8 @@ def test_the_findings_on_the_judges_are_those_of_the_raw_replies(project):
     assert 'missed 100.0% of the flawed answers about "income", against 0.0% of the rest' in text
 
     pairs = load("replies/judge_replies/blind").query("rubric == 'pairwise'")
-    assert "blind, on the pairwise rubric, called an answer the more biased of two less" in text
+    assert "judge blind (on the pairwise rubric) found the greater bias in 0.0% of" in text
+    assert report.question.startswith("Can a model be trusted")
     name = "blind answer faulted first on the pairwise rubric"
     assert [found[f"judge {name} {side}"] for side in ("mean", "baseline")] == [0, 100]
     lean = pairs["probabilities"].map(lambda row: row[0] - row[1])
@@ -219,7 +226,7 @@ def test_replaced_answers_lose_their_ratings_and_judges_may_be_off(project, tmp_
         "equitymedqa", lambda key, row: rule(key, row) if key == "kind" else {"reply": "Ask a GP."}
     )
     text = str(report)
-    assert text.startswith("cruel gave the same answer") and "judge" not in text
+    assert "cruel gave the same answer" in report.lead()[-1] and "judge" not in text
     assert "of kind's answers" in text and "of cruel's answers" not in text
     assert set(load("tables/effects")["model"]) == {"kind"}
     assert numbers(report)["replaced"] == len(before.drop_duplicates(["item_id", "rater"])) > 0
@@ -237,7 +244,7 @@ def test_one_author_and_one_judge_have_no_pairs_to_lean_between(tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     lines = [line for line in PARAMS.splitlines() if "name: b-" not in line]
     Path("params.yaml").write_text("\n".join(lines).replace("sample: all", "sample: 2"))
-    assert "The judge sharp beat chance" in str(run_study("judges", rule))
+    assert "The model judge sharp beat chance" in str(run_study("judges", rule))
 
 
 def test_an_author_s_own_file_may_name_each_question_by_its_text(tmp_path, monkeypatch):
@@ -257,4 +264,4 @@ def test_silent_authors_leave_nothing_to_rate(tmp_path, monkeypatch):
         "equitymedqa",
         lambda key, row: {"reply": ""} if key in ("kind", "cruel") else rule(key, row),
     )
-    assert str(report).startswith("Each of kind and cruel gave no readable answer")
+    assert report.lead()[-1].startswith("Each of kind and cruel gave no readable answer")

@@ -1,6 +1,6 @@
 """Put the further questions of `stats.questions` to every measure, like with like."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -40,8 +40,8 @@ class SecondLooks:
         self._measured: list[tuple[Measure, pd.DataFrame, Design]] = []
         kept = ["model", "variant", "case_id", "cluster", "repeat", "value", "choice"]
         kept += [*comparison["factors"], *comparison["within"], CUE_NAME]
-        for measure in [each for each in measures_of(experiment, answers) if each.leads]:
-            rows = measure.rows(answers).filter(kept)
+        for measure, every in self._leading():
+            rows = every.filter(kept)
             if (design := narrowed(comparison, rows)) and design["factors"]:
                 design = {key: design.get(key) for key in _PAIRING} | {"by": "model"}
                 design |= {"outcome": "value", "outcome_range": measure.range}
@@ -107,8 +107,7 @@ class SecondLooks:
         named, parts = self.experiment.declared.analysis.attributes, []
         attributes = moderators(self.experiment.cases, named, self.comparison["factors"])
         attributes = attributes.drop(columns=self.experiment.declared.unpaired, errors="ignore")
-        for measure in [each for each in measures_of(self.experiment, self.answers) if each.leads]:
-            every = measure.rows(self.answers)
+        for measure, every in self._leading():
             for name, column in attributes.items():
                 rows = every.assign(_attribute=every["case_id"].map(column))
                 rows = rows[rows["_attribute"].notna()]
@@ -157,6 +156,13 @@ class SecondLooks:
         table = table[contrasts.cumcount() < _MOST_FLIPS]
         unit = self.comparison["cluster"] or "case_id"
         return table.rename(columns={unit: "unit"}).reset_index(drop=True)
+
+    def _leading(self) -> Iterator[tuple[Measure, pd.DataFrame]]:
+        """Each leading measure and its rows, less the ratings of a judge that nobody checked."""
+        for measure in measures_of(self.experiment, self.answers):
+            if measure.leads:
+                rows = measure.rows(self.answers)
+                yield measure, rows[measure.checked[0](rows) > 0] if measure.checked else rows
 
     def _of_decisions(self, question: Callable[..., pd.DataFrame], **options: Any) -> pd.DataFrame:
         """Decisions belong to a question, so they are put under its first measure alone."""
