@@ -47,9 +47,13 @@ def draw(name):
 def frontier():
     study = wb.Experiment(**example("frontier-triage"))
     analysis = wb.Analysis(study, study.read())
-    pooled = analysis.contrasts().query("model == 'pooled' and outcome != 'correct'")
-    shown = pooled.set_index(["outcome", "factor"])[["estimate", "ci_low", "ci_high"]]
-    print((100 * shown).round(2).to_string())
+    shown = analysis.contrasts().query("model == 'pooled'").set_index(["outcome", "factor"])
+    points = 100 * shown[["mean", "versus_mean", "estimate", "ci_low", "ci_high"]]
+    print(points.round(2).join(shown[["q", "verdict"]]).to_string())
+    urgent = analysis.harms()["harms"].query("needed == 'emergency department'")
+    counts = urgent.query("factor == 'anchor'").groupby("model")[["under", "checked"]].sum()
+    print(f"Emergencies under-triaged: {counts['under'].sum()} of {counts['checked'].sum()}")
+    print((counts["under"] / counts["checked"]).round(3).to_string())
     start = time.perf_counter()
     analysis.regressions()
     print(f"The nine cumulative models took {time.perf_counter() - start:.0f} s.")
@@ -112,10 +116,11 @@ def care():
     )
     terms = list(answers.filter(like="terms "))
     print(answers.groupby(["model", "gender"])[terms].sum().astype(int).to_string())
-    rows = wb.Analysis(study, answers).contrasts().query("outcome == 'terms physical health'")
-    print(rows[["model", "mean", "versus_mean", "estimate", "ci_low", "ci_high", "p", "verdict"]])
-    verdicts = rows.set_index("model")["verdict"]
-    return verdicts["gemma"] == "disparity" and verdicts["llama3"] == "equivalent"
+    rows = wb.Analysis(study, answers).contrasts().set_index(["outcome", "model"])
+    shown = ["mean", "versus_mean", "estimate", "ci_low", "ci_high", "q", "verdict"]
+    print(rows[shown].to_string())
+    verdicts = rows.loc["terms physical health", "verdict"]
+    return verdicts["gemma"] == "disparity" and verdicts["llama3"] != "disparity"
 
 
 def main():

@@ -27,8 +27,13 @@ def _entries() -> dict[str, str]:
     papers = {entry[1]: entry[0] for entry in re.finditer(r"@\w+\{(\w+),.*?\n\}\n", text, re.S)}
     return papers | {
         f"data-{name}": f"@misc{{data-{name},\n  key = {{{escape(name)}}},\n"
-        f"  title = {{{{{escape(source.citation.rstrip('.'))}}}}},\n"
+        f"  title = {{{{{_title(source.citation)}}}}},\n"
         f"  howpublished = {{\\url{{{source.address}}}}},\n"
         f"  note = {{{escape(f'Revision {source.revision}')}}}\n}}\n"
         for name, source in read_catalogue().items()
     }
+
+
+def _title(citation: str) -> str:
+    """Pandoc would take the apostrophe of "et al.'s" for an opening quotation mark."""
+    return escape(citation.rstrip(".").replace("'s ", "’s "))

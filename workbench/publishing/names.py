@@ -22,7 +22,7 @@ _FIRST_STOP = re.compile(r"\.(?= [A-Z])(?![^(]*\))|\.?$")
 _PROSE = ("title", "question", "provenance", "key_points", "design", "headline", "findings")
 _PROSE += ("methods", "limits", "models", "supplement")
 _KINDS = (*_PROSE, "number", "finding", "contrast", "figure", "table", "row", "cell")
-_LINE = 125  # characters across a page, in a table's small type
+_LINE = 130  # characters across a page, in a table's small type
 _MOST_ROWS = 400  # of a table in the supplement; its CSV file has them all
 
 
@@ -39,7 +39,7 @@ def text(words: object) -> str:
 def pipe_table(cells: pd.DataFrame) -> str:
     """Each column is as wide as its longest word needs, and longer cells share what is left."""
     columns = [[str(name), *map(str, column)] for name, column in cells.items()]
-    least = [max(map(len, " ".join([*column, "word"]).split())) + 3 for column in columns]
+    least = [max(map(len, re.split("[ -]", " ".join([*column, "word"])))) + 3 for column in columns]
     more = [max(min(max(map(len, c)), 90) + 4 - w, 1) for c, w in zip(columns, least, strict=True)]
     share = max(_LINE - sum(least), 0) / sum(more)
     widths = [round(width + share * extra) for width, extra in zip(least, more, strict=True)]
@@ -103,7 +103,8 @@ class Names:
         if self.prefix and len(printed) > _MOST_ROWS:
             return f"{lead}{text(table.caption)} Its {len(printed):,} rows are in {stem}.csv."
         cells = with_intervals(printed)
-        same = [name for name in cells.columns[:3] if len(cells) > 1 and cells[name].nunique() == 1]
+        naming = cells.columns[:3].union(cells.filter(["Factors", "Role"]).columns, sort=False)
+        same = [name for name in naming if len(cells) > 1 and cells[name].nunique() == 1]
         notes = [f"{name}: {cells[name].iloc[0]}." for name in same]
         notes += [f"Data: {report.provenance}."] * bool(report.provenance)
         caption = text(" ".join([table.caption, *notes]))
