@@ -42,7 +42,7 @@ def black(table, question="dose"):
 
 
 def test_each_effect_is_that_of_the_contrasts(analysis):
-    expected = analysis.contrasts().set_index([*KEYS, "level"])["estimate"]
+    expected = analysis.contrasts().query("leads").set_index([*KEYS, "level"])["estimate"]
     found = analysis.second_looks().permutation().set_index([*KEYS, "group"])["estimate"]
     assert len(found) >= 6
     assert found.tolist() == pytest.approx(expected[found.index].tolist())

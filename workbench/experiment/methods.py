@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from workbench.design.group import CUE_NAME
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
@@ -201,12 +202,17 @@ def describe_analysis(
     if "family" in regression and len(families := regression["family"].dropna().unique()):
         names = {"gaussian": "linear", "binomial": "logistic", "cumulative": "cumulative-logit"}
         names["cumulative"] += "⟦@mccullagh1980 peterson1990⟧"
+        formula = regression["formula"].iloc[0]
+        robust = f"standard errors that are robust to dependence within each {unit}⟦@bell2002⟧"
+        model = f"mixed model, with {robust}"
+        if CUE_NAME in formula:
+            model = "mixed model, with a random intercept for each name"
+        elif contrasts["n_cases"].max() == 1:
+            model = "model of the replies, with robust standard errors⟦@bell2002⟧"
         paragraphs.append(
             "Each outcome was also regressed on the factors, in a "
-            f"{listed((names[family] for family in families), 'or')} mixed model, with standard "
-            f"errors that are robust to dependence within each {unit}⟦@bell2002⟧. The first "
-            "formula was "
-            f"{regression['formula'].iloc[0]}."
+            f"{listed((names[family] for family in families), 'or')} {model}. The first formula "
+            f"was {formula}."
         )
         if regression["note"].str.contains(FALLBACK, na=False).any():
             paragraphs[-1] += (

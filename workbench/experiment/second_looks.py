@@ -135,7 +135,11 @@ class SecondLooks:
 
     def permutation(self) -> pd.DataFrame:
         """How often would swapping the levels within cases give an effect as large?"""
-        return self._each(permutation_test, seed=self.experiment.seed)
+        table = self._each(permutation_test, seed=self.experiment.seed)
+        if table.empty:
+            return table
+        # One case has nothing to swap, and contrasts.csv has the parametric q.
+        return table[table["n_cases"] != 1].drop(columns="parametric_q")
 
     def win_rates(self) -> pd.DataFrame:
         """For amounts: in what share of cases is a level's the higher? A tie counts a half."""

@@ -35,6 +35,11 @@ def unpaired_rows(
     """The contrasts of one unpaired factor, with no verdicts yet."""
     check_columns(data, [name, *factors])
     rows = data[data[name].notna()]
+    if (names := design.get("names")) and not design.get("cluster"):
+        own = rows[names].replace("", None)
+        if own.notna().all() and own.groupby(rows[design["case"]]).nunique().max() == 1:
+            design["cluster"] = names  # the cases that share a name are alike
+            design["names"] = None
     layout = Layout.of(rows, factors={name: reference, **factors}, **design)
     if (twice := rows.groupby([*layout.grid.strata, design["case"]])[name].nunique() > 1).any():
         raise InputError(
