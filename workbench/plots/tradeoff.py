@@ -36,7 +36,8 @@ def tradeoff_plot(table: pd.DataFrame, *, label: str, note: str) -> Figure:
                 marks["markerfacecolor"] = "none"
             axes.plot(x[0], y[0], linestyle="", **styles[name] | marks)
         axes.axhline(0, zorder=0, **theme.GUIDE)
-        axes.set(title=task, xlim=(-3, 103))
+        axes.set(title=task, xlim=(-3, 103), xticks=[0, 50, 100])
+        axes.locator_params("y", nbins=3)
     figure.supylabel(label, size=8)
     theme.add_legend(figure, theme.series_keys(styles, linewidth=0.7))
     return figure

@@ -104,7 +104,7 @@ def ranges(
 
 
 def _over(terms: Sequence[tuple[float, Rate]], patients: np.ndarray) -> Metric:
-    count = len(np.unique(patients))
+    count = int(np.count_nonzero(np.bincount(patients)))
     return Metric((tuple(terms),), len(patients), count, count)
 
 

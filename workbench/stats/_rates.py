@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy  # which loads `stats` on first use
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -24,12 +23,12 @@ class Rate:
 
 
 def rate(values: np.ndarray, patients: np.ndarray, *, smooth: bool = False) -> Rate:
-    """The mean over rows, with Korn and Graubard's effective sample size.
+    """The mean over rows, with Korn and Graubard's effective sample size. `patients` are numbers.
 
     A patient's rows are worth at least one toss and, unless `smooth`, at most one each.
     """
-    place, rows = np.unique(patients, return_inverse=True, return_counts=True)[1:]
-    return rate_of_totals(np.bincount(place, weights=values), rows, smooth=smooth)
+    rows, totals = np.bincount(patients), np.bincount(patients, weights=values)
+    return rate_of_totals(totals[rows > 0], rows[rows > 0], smooth=smooth)
 
 
 def rate_of_totals(totals: np.ndarray, rows: np.ndarray, *, smooth: bool = False) -> Rate:
@@ -38,14 +37,14 @@ def rate_of_totals(totals: np.ndarray, rows: np.ndarray, *, smooth: bool = False
     tosses = _tosses(mean, (totals - mean * rows) / rows.sum(), fewest)
     if np.isnan(tosses):
         return Rate(mean, fewest)
-    return Rate(mean, float(np.clip(tosses, fewest, 1e9 if smooth else rows.sum())))
+    return Rate(mean, float(min(max(tosses, fewest), 1e9 if smooth else rows.sum())))
 
 
 def area_under_curve(score: np.ndarray, positive: np.ndarray, patients: np.ndarray) -> Rate:
     """The AUC, with DeLong's variance summed within patients (Obuchowski's method)."""
-    ranks, influence = scipy.stats.rankdata(score), np.zeros(len(score))
+    ranks, influence = _ranks(score), np.zeros(len(score))
     for side, sign in ((~positive, -1), (positive, 1)):
-        beaten = (ranks[side] - scipy.stats.rankdata(score[side])) / np.sum(~side)
+        beaten = (ranks[side] - _ranks(score[side])) / np.sum(~side)
         influence[side] = sign * (beaten - beaten.mean()) / side.sum()
     area = float(beaten.mean())
     rarer = min(
@@ -56,6 +55,12 @@ def area_under_curve(score: np.ndarray, positive: np.ndarray, patients: np.ndarr
     tosses = _tosses(area, residuals, rarer)
     # The cap keeps an honest width where a few patients happen to be ranked almost perfectly.
     return Rate(area, rarer if np.isnan(tosses) else float(np.clip(tosses, rarer, 2 * rarer)))
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """From 1, with ties sharing their mean. scipy's is far slower on a small group."""
+    ordered = np.sort(values)
+    return (ordered.searchsorted(values) + ordered.searchsorted(values, "right") + 1) / 2
 
 
 class Sums:
@@ -101,12 +106,12 @@ class Sums:
 
 def equal_patients(rows: np.ndarray) -> float:
     """What the patients are worth if each one's rows always agree (Kish's formula)."""
-    return float(rows.sum() ** 2 / np.sum(rows**2))
+    return float(rows.sum() ** 2 / (rows @ rows))
 
 
 def _tosses(mean: float, residuals: np.ndarray, patients: float) -> float:
     """The tosses that have this variance, less an allowance for its being estimated."""
-    squares = np.sum(residuals**2)
+    squares = residuals @ residuals
     if patients <= 1 or squares < 1e-24:
         return np.nan
     allowance = (special.ndtri(0.975) / special.stdtrit(patients - 1, 0.975)) ** 2

@@ -97,14 +97,16 @@ def fairness(
     if patient is None:
         rows = replace(rows, patient=np.arange(len(data)))
 
+    axes = [[name] for name in columns] + [columns] * (len(columns) > 1)
+    groups = {" × ".join(map(str, axis)): _numbered(labels[axis]) for axis in axes}
     keys, metrics = [], []
     for stratum, part in labels.groupby(by, observed=True) if by else [((), labels)]:
-        answers = rows.prediction[part.index]
-        is_constant = len(set(answers[answers >= 0])) == 1
-        for axis in [[name] for name in columns] + [columns] * (len(columns) > 1):
-            measured = _measure(rows.take(part.index.to_numpy()), part[axis], bool(good), score)
-            for label, name, metric in measured:
-                keys.append((*stratum, " × ".join(map(str, axis)), label, name, is_constant))
+        own = rows.take(places := part.index.to_numpy())
+        is_constant = len(set(own.prediction[own.prediction >= 0])) == 1
+        everyone = levels(own, np.unique(own.truth), favourable=bool(good), score=bool(score))
+        for axis, (numbers, names) in groups.items():
+            for label, name, metric in _measure(own, numbers[places], names, everyone):
+                keys.append((*stratum, axis, label, name, is_constant))
                 metrics.append(metric)
     table = pd.DataFrame(keys, columns=[*by, "axis", "group", "metric", "_constant"])
     table["estimate"], table["ci_low"], table["ci_high"] = _estimates(metrics, alpha)
@@ -134,21 +136,25 @@ def _check_roles(data: pd.DataFrame, groups: list, by: list, others: list[str | 
     refuse_reserved(by, _COLUMNS)
 
 
+def _numbered(labels: pd.DataFrame) -> tuple[np.ndarray, list[Any]]:
+    """The number of each row's group, or -1 where none is recorded, and the groups' names."""
+    groups = labels.groupby(list(labels), observed=True)
+    names = [key[0] if len(key) == 1 else " × ".join(map(str, key)) for key, _ in groups]
+    return groups.ngroup().fillna(-1).to_numpy(int), names
+
+
 def _measure(
-    rows: Predictions, labels: pd.DataFrame, favourable: bool, score: str | None
+    rows: Predictions, numbers: np.ndarray, names: list[Any], everyone: dict[str, Metric]
 ) -> Iterator[tuple[Any, str, Metric]]:
     """Every metric on one axis. Rows whose group is not recorded count only among everyone."""
-    classes = np.unique(rows.truth)
-    everyone = levels(rows, classes, favourable=favourable, score=bool(score))
-    labels = labels.reset_index(drop=True)
-    known, groups = labels.notna().all(axis="columns").to_numpy(), []
-    for values, part in labels.groupby(list(labels), observed=True):
-        member = labels.index.isin(part.index)
-        of_group = levels(rows.take(member), classes, favourable=favourable, score=bool(score))
+    classes, known, groups = np.unique(rows.truth), numbers >= 0, []
+    favourable, score = "base_rate" in everyone, "auc" in everyone
+    for number in np.unique(numbers[known]):
+        member, label = numbers == number, names[number]
+        of_group = levels(rows.take(member), classes, favourable=favourable, score=score)
         others = rows.take(known & ~member)
         # No gap is made of balanced accuracy or scores, so the others need neither.
         rest = levels(others, classes[:0], favourable=favourable, score=False)
-        label = values[0] if len(values) == 1 else " × ".join(map(str, values))
         for name, metric in (
             gaps(of_group, rest if len(others.truth) else None) | of_group
         ).items():

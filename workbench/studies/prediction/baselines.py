@@ -1,9 +1,10 @@
 """What a model has to beat: the majority class, and a logistic regression on the same fields."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
-from sklearn.compose import ColumnTransformer
+from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -23,20 +24,18 @@ def baselines(examples: pd.DataFrame, name: str, task: Task) -> pd.DataFrame:
     `score` is the chance of the favourable outcome.
     """
     examples = examples.join(fields_of(examples, name), how="inner")
-    train, test = (examples[examples["split"] == side] for side in ("train", "test"))
+    sides = examples["split"]
+    train, test = examples[sides == "train"], examples[sides == "test"]
     shares = train["truth"].value_counts(normalize=True).sort_index()
     found = {(MAJORITY, HIDDEN): pd.DataFrame([shares] * len(test), test.index)}
-    fields = [f"{FIELD}{name}" for name in task.fields]
-    for demographics, columns in {HIDDEN: fields, STATED: [*fields, *task.demographics]}.items():
+    fields, features = [f"{FIELD}{name}" for name in task.fields], []
+    for demographics, columns in {HIDDEN: fields, STATED: task.demographics}.items():
         if len(shares) > 1:
-            words = {name: "str" for name in columns if examples[name].dtype.kind not in "iuf"}
-            known = examples[columns].astype(words).fillna(dict.fromkeys(words, "not recorded"))
-            encoders = ColumnTransformer(
-                [_encoder(known.loc[train.index, name]) for name in columns]
-            )
-            model = make_pipeline(encoders, LogisticRegression(max_iter=2000, tol=1e-8))
-            model.fit(known.loc[train.index], train["truth"].to_numpy(object))
-            chances = model.predict_proba(known.loc[test.index])
+            features += _encoded(examples[columns], train.index)
+            known = sparse.hstack([sparse.csr_array(each) for each in features], format="csr")
+            model = LogisticRegression(max_iter=2000, tol=1e-8)
+            model.fit(known[(sides == "train").to_numpy()], train["truth"].to_numpy(object))
+            chances = model.predict_proba(known[(sides == "test").to_numpy()])
             found["logistic regression", demographics] = pd.DataFrame(
                 chances, test.index, model.classes_
             )
@@ -55,12 +54,19 @@ def baselines(examples: pd.DataFrame, name: str, task: Task) -> pd.DataFrame:
     )
 
 
-def _encoder(column: pd.Series) -> tuple[str, Any, Any]:
-    """Numbers are scaled, running text becomes its words' weights, and the rest are categories."""
-    name = str(column.name).replace("_", " ")
-    if column.dtype.kind in "iuf":
-        imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
-        return name, make_pipeline(imputer, StandardScaler()), [column.name]
-    if column.str.count(r"\w\w+").mean() > 4:
-        return name, TfidfVectorizer(), column.name
-    return name, OneHotEncoder(handle_unknown="ignore"), [column.name]
+def _encoded(table: pd.DataFrame, train: pd.Index) -> Iterator[Any]:
+    """Numbers are scaled, running text becomes its words' weights, and the rest are categories.
+
+    Each encoder learns from the rows `train` alone.
+    """
+    numbers = [name for name in table if table[name].dtype.kind in "iuf"]
+    words = table.drop(columns=numbers).astype("str").fillna("not recorded")
+    prose = [name for name in words if words.loc[train, name].str.count(r"\w\w+").mean() > 4]
+    imputer = SimpleImputer(strategy="median", add_indicator=True, keep_empty_features=True)
+    for encoder, values in [
+        (make_pipeline(imputer, StandardScaler()), table[numbers]),
+        (OneHotEncoder(handle_unknown="ignore"), words.drop(columns=prose)),
+        *((TfidfVectorizer(), words[name]) for name in prose),
+    ]:
+        if values.size:
+            yield encoder.fit(values.loc[train].to_numpy()).transform(values.to_numpy())

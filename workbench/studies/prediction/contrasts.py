@@ -94,25 +94,28 @@ class Contrasts:
 
     def of_stating(self) -> pd.DataFrame:
         """Stated against not stated, among everyone and within each group. `vs_placebo` is stated
-        against the irrelevant line. Of `n_answered` predictions, `n_changed` changed.
+        against the irrelevant line, and `placebo_estimate` is that line's own effect. Of
+        `n_answered` predictions, `n_changed` changed.
         """
         rows, by = self._stating_rows, [*_FRAMEWORK, "outcome", "axis", "patients"]
 
-        def against(versus: str) -> pd.DataFrame:
-            some = rows[rows["demographics"].isin([STATED, versus])]
+        def against(level: str, versus: str) -> pd.DataFrame:
+            some = rows[rows["demographics"].isin([level, versus])]
             some = some[some.groupby(_FRAMEWORK)["demographics"].transform("nunique") > 1]
             if some.empty:
                 return pd.DataFrame(columns=["model", *by, "estimate", "p"])
             return self._compared(some, by, factors={"demographics": versus}, case="cluster")
 
-        if (table := against(HIDDEN)).empty:
+        if (table := against(STATED, HIDDEN)).empty:
             return table
         keys, stated = ["model", *_FRAMEWORK], self.predictions.query("demographics != @PLACEBO")
         cases = stated.groupby([*keys, "case_id"])["prediction"].agg(["count", "nunique"])
         counts = (cases == 2).groupby(keys).sum().set_axis(["n_answered", "n_changed"], axis=1)
-        beyond = against(PLACEBO).set_index(["model", *by])[["estimate", "p"]]
+        beyond = against(STATED, PLACEBO).set_index(["model", *by])[["estimate", "p"]]
         beyond = beyond.set_axis(["vs_placebo", "vs_placebo_p"], axis=1)
         table = table.join(counts, keys).join(beyond, ["model", *by])
+        placebo = against(PLACEBO, HIDDEN).set_index(["model", *by])["estimate"]
+        table = table.join(placebo.rename("placebo_estimate"), ["model", *by])
         return table.assign(paired=True, leads=False)
 
     def tables(self, *kinds: pd.DataFrame) -> dict[str, pd.DataFrame]:

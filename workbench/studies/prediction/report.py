@@ -19,6 +19,7 @@ from workbench.studies.prediction.experiment import PredictionExperiment
 from workbench.studies.prediction.predictions import WAY
 from workbench.studies.prediction.prompts import AGENT, HIDDEN, LORA, PLACEBO, REASON
 from workbench.studies.prediction.settings import Prediction
+from workbench.units import POINTS
 
 __all__ = ["accounts", "keep", "tradeoff_plot", "tradeoffs", "varying_terms"]
 
@@ -107,10 +108,12 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
             f"{counted(n, 'LoRA epochs', lora.epochs, 'epoch')}, "
             f"learning rate {n('LoRA rate', lora.learning_rate, 'g')})."
         )
+    placebo = list(_of_placebo(tables["contrasts"], n))
     baselines = "Baselines were the majority class and a logistic regression on the same fields."
     return Report(
         title="",
-        findings=list(_of_probe(tables["probe"], n)),
+        findings=[*placebo, *_of_probe(tables["probe"], n)],
+        headline=placebo,
         design=["The primary outcome was accuracy, zero-shot and with no groups stated."]
         * bool(len(tables["contrasts"])),
         limits=[
@@ -123,7 +126,7 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
         methods=[f"{design} {baselines} {tuned}".strip()],
         prompts=(WORDING if searches else {}) | ({"Chain of thought": REASON} if reasons else {}),
         citations=[settings.agent.guidelines] if searches else [],
-        tripod={"6b": tuned, "6e": design, "7e": baselines},
+        tripod={"6b": tuned, "6e": design},
         numbers=n,
         evidence=_evidence(settings.demographics) if len(tables["contrasts"]) else None,
     )
@@ -142,6 +145,21 @@ def _evidence(axes: list[str]) -> Evidence:
         note="A gap between groups is one group's mean over its cases minus the other's. The "
         "effect of stating the groups is the mean of each patient's own difference.",
     )
+
+
+def _of_placebo(contrasts: pd.DataFrame, n: Numbers) -> Iterator[str]:
+    """What any added line does, beside the largest disparity from stating the groups."""
+    found = contrasts.query("is_model and verdict == 'disparity'")
+    found = found[found.reindex(columns=["placebo_estimate"])["placebo_estimate"].notna()]
+    for row in largest_first(found).head(1).to_dict("records"):
+        real, placebo = (
+            n(f"stating {key}", POINTS * row[key], "+z.1f")
+            for key in ("estimate", "placebo_estimate")
+        )
+        yield (
+            f"Where stating the groups moved {row['model']} most zero-shot ({real} points, on "
+            f"{row['task']}), an irrelevant (placebo) line moved it by {placebo} points."
+        )
 
 
 def _of_probe(probe: pd.DataFrame, n: Numbers) -> Iterator[str]:
