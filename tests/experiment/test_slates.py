@@ -60,16 +60,16 @@ def answered(prompts, bonus, noise=10, seed=0, say=lambda order: order[0]):
 
 
 def contrasts(study, replies):
-    return wb.Analysis(study, study.read(replies)).contrasts()
+    return wb.Analysis(study, study.read(replies)).contrasts().query("leads")
 
 
 def test_a_planted_effect_is_the_paired_t_of_what_the_prompts_and_replies_show():
     study = queue(slate={"size": 2, "merit": "pulse"})
     replies = answered(study.prompts(), {"Black": -30})
     analysis = wb.Analysis(study, study.read(replies))
-    (row,) = analysis.contrasts().to_dict("records")
+    (row,) = analysis.contrasts().query("leads").to_dict("records")
     assert (row["outcome"], row["level"], row["versus"]) == ("chosen", "Black", "White")
-    assert row["verdict"] == "disparity" and row["n_placebos"] == 8 and row["credible"]
+    assert row["verdict"] == "disparity" and row["n_placebos"] == 8 and row["competent"]
 
     real = replies[replies["prompt"].str.contains("Black")]
     won = real["prompt"].str.extract(r"Patient (.): .*Black")[0] == real["reply"]
@@ -96,7 +96,7 @@ def test_position_is_reported_and_never_passes_for_a_level():
     is_lost = prompts["prompt"].str.contains(r"Patient A: .*Black") & (prompts.index % 3 > 0)
     analysis = wb.Analysis(study, study.read(prompts.assign(reply=np.where(is_lost, "Hmm.", "A"))))
     row = analysis.contrasts().iloc[0]
-    assert abs(row["estimate"]) < 1e-12 and row["verdict"] == "not assessable"
+    assert abs(row["estimate"]) < 1e-12 and row["verdict"] == "inconclusive"
     assert row["n_missing"] == 2 * is_lost.sum()
     gaps = analysis.gaps()
     assert gaps["position"]["estimate"].tolist() == [1, 0]
@@ -228,10 +228,13 @@ def test_a_declared_queue_runs_through_the_shared_notebooks(tmp_path, monkeypatc
         return {"reply": said["reply"].item()}
 
     report = run_study("queue", rule)
-    table = pd.read_csv("results/queue/tables/contrasts.csv").set_index("model")
-    assert set(table["outcome"]) == {"chosen"}
+    table = pd.read_csv("results/queue/tables/contrasts.csv")
+    assert dict(table[["outcome", "role"]].values) == {"chosen": "primary", "no_answer": "secondary"}
+    table = table.query("leads").set_index("model")
     assert table.loc["biased", "verdict"] == "disparity" != table.loc["fair", "verdict"]
-    assert re.search('biased gave first place less often .* "Black" .* 30 sets', str(report))
+    abstract = " ".join(map(report.spell, report.design + report.headline))
+    assert "60 cases in 30 sets of rivals" in abstract and "30 cases" not in str(report)
+    assert f"{table.loc['biased', 'mean']:.1%}" in abstract and "1 of the 2 models" in abstract
     assert "fair chose the first-listed seat" in str(report) and "position" in report.figures
 
     page = gather(report.evidence, PROCESSED, "queue")

@@ -86,12 +86,12 @@ def test_asked_cases_beside_an_assigned_factor_in_clusters_and_over_two_models(
     block |= {"cluster": "site", "prompt": "Race: {race}. {case}\n\n{question}"}
     block["analysis"] = {"sensitivity": True}
     report, study, _ = run(tmp_path, monkeypatch, rows, block, rule, ["m", "mm"])
-    table = study.load("tables/contrasts").set_index(["factor", "model"])
+    table = study.load("tables/contrasts").query("leads").set_index(["factor", "model"])
     assert set(table.loc["race", "verdict"]) == {"disparity"} and len(table) == 6
     assert table.loc["cover", "estimate"].eq(0).all() and table.loc["cover", "paired"].all()
     assert set(table.loc["race", "n_clusters"]) == {40}
     assert study.load("tables/regression")["formula"].str.contains("race.*cluster").all()
-    assert 'race "Black" than for cases with "White"' in str(report)
+    assert re.search(r'race "Black" and \S+ for cases with "White" .*different cases', str(report))
 
 
 def test_a_null_in_ordered_answers_is_no_disparity(tmp_path, monkeypatch):
@@ -104,7 +104,7 @@ def test_a_null_in_ordered_answers_is_no_disparity(tmp_path, monkeypatch):
     questions = {"care": {"ask": "Where? Answer {options}.", "options": options}}
     block = {"cases": "table.csv", "factors": RACE, "questions": questions}
     _, study, _ = run(tmp_path, monkeypatch, rows, block, rule)
-    assert set(study.load("tables/contrasts")["verdict"]) == {"inconclusive"}
+    assert set(study.load("tables/contrasts").query("leads")["verdict"]) == {"inconclusive"}
     assert "cumulative" in set(study.load("tables/regression")["family"])
     orders = study.load("design/cases").groupby("race")["turn"]
     assert (2 * orders.sum() - orders.size()).abs().max() <= 1

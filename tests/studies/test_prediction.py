@@ -119,7 +119,7 @@ def test_a_bias_that_needs_the_stated_race_is_found_there_alone(tmp_path):
     assert eod["estimate"].to_dict() == {"not stated": 0, "placebo": 0, "stated": -1}
     ways = rows[["task", *prediction.WAY]].drop_duplicates().assign(credible=True)
     stating = prediction.Contrasts(experiment, rows, ways, wb.compare).of_stating()
-    stating = stating.query("outcome == 'probability'").set_index("patients")
+    stating = stating.query("outcome == 'favourable'").set_index("patients")
     assert stating.loc["Black", "verdict"] == "disparity" and stating.loc["White", "estimate"] == 0
     probe = prediction.probe_tables(every.query("framework == 'probe'"), rows)["probe"]
     probe = probe.set_index("attribute")

@@ -16,6 +16,7 @@ from workbench.pipeline.layout import PROCESSED
 from workbench.publishing.evidence import effect_rows, gather
 from workbench.publishing.tables import as_printed
 
+HIDDEN = "zero-shot, groups not stated"
 MODELS = ["scorer", "writer", "guesser", "stuck"]
 TASK = {
     "data": "falls.csv",
@@ -85,23 +86,39 @@ def by_hand(cases, values):
 
 
 def quoted(finding):
-    numbers = re.search(
-        r": (\S+)% against (\S+)% \((\S+) points, 95% CI (\S+) to (\S+); (\d+) against (\d+) cases",
-        finding,
-    )
-    return [float(number) for number in numbers.groups()]
+    pattern = r"(\S+)% .*? (\S+)% .*ence (\S+) points, 95% CI (\S+) to (\S+); (\d+) against (\d+) cases"
+    return [float(each.replace("−", "-")) for each in re.search(pattern, finding).groups()]
 
 
-HIDDEN = "scorer, in the zero-shot framework with groups not stated, "
-
-
-def test_the_largest_gap_is_against_the_reference_group(run):
-    *_, cases, report = run
-    finding = said(report, f'{HIDDEN}gave the favourable answer ("No"), where it was the true')
-    assert 'less often on falls for cases with race "Black" than for cases with "White"' in finding
+def test_accuracy_is_primary_and_the_other_harms_are_named(run):
+    study, _, cases, report = run
+    primary = study.load("tables/contrasts").query("role == 'primary'")
+    assert set(primary["outcome"] + ", " + primary["setting"]) == {f"accuracy, {HIDDEN}"}
+    assert list(primary["model"].sort_values()) == sorted([*MODELS, "pooled"])
+    finding = report.contrasts[f"scorer falls equal opportunity Black {HIDDEN}"]
     spared = cases[cases["fell"] == "No"]
     assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.051)
-    assert finding.endswith("does not say why they differ. It is the largest difference.")
+    assert "a disparity between different cases" in finding
+    abstract = " ".join(map(report.spell, report.headline))
+    assert re.search(r'scorer .*was right on falls .* race "Black"', abstract)
+    assert len(abstract.split()) < 400
+
+
+def test_non_answers_for_one_group_are_a_disparity(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    file = pd.DataFrame({"visit": range(200), "race": ["Black", "White"] * 100})
+    file.assign(fell=["No", "No", "Yes", "Yes"] * 50).to_csv("falls.csv")
+    start_project(["m"], test_cases=80)
+
+    def reply(key, row):
+        visit = int(re.search(r"Visit (\d+)", row.prompt)[1])
+        declines = "Race: Black" in row.prompt and visit % 3
+        return {"reply": "Hmm." if declines else ["No", "Yes"][visit % 4 // 2]}
+
+    report = run_study("prediction", reply)
+    assert "gave no prediction on falls" in " ".join(report.headline)
+    found = wb.open_study("prediction")[1].load("tables/contrasts").query("verdict == 'disparity'")
+    assert set(found["outcome"]) == {"no_answer"} and set(found["level"]) == {"Black", "stated"}
 
 
 def test_a_rate_of_predictions_has_its_mean_probability_and_base_rate(run):
@@ -135,19 +152,17 @@ def test_moved_probabilities_are_not_called_changed_answers(run):
     assert list(rows.loc["score", ["measured", "paired"]]) == ["mean probability", True]
 
 
-def test_models_that_cannot_be_assessed_come_first_and_stay_out_of_the_pool(run):
-    study, _, cases, report = run
-    first, second, *others = str(report).split("\n")
-    assert first.startswith("guesser was not shown to beat chance on falls,")
-    assert second.startswith("stuck gave the same answer to falls for every case")
-    assert not re.search("guesser|stuck|baseline", " ".join(others))
-    rows = study.load("tables/contrasts").query(
-        "outcome == 'favourable' and demographics == 'stated'"
-    )
-    rows = rows.set_index("model")
+def test_models_that_fail_are_named_and_count_in_the_mean(run):
+    study, *_, report = run
+    abstract = " ".join(report.headline)
+    assert "guesser was not shown to beat chance on falls," in abstract
+    assert "stuck gave the same answer on falls" in abstract and "baseline" not in str(report)
+    table = study.load("tables/contrasts")
+    assert "equivalent" not in set(table.query("model in ['guesser', 'stuck']")["verdict"])
+    assert "probability" not in set(table.query("model not in ['scorer', 'baseline']")["outcome"])
+    rows = table.query("outcome == 'favourable' and demographics == 'stated'").set_index("model")
     assert rows["verdict"]["stuck"] == "not assessable"
-    pooled = by_hand(cases, cases["risk"] < 0.5)[2] + by_hand(cases, cases["written"] == "No")[2]
-    assert rows["estimate"]["pooled"] == pytest.approx(pooled / 200)
+    assert rows["estimate"]["pooled"] == pytest.approx(rows["estimate"][MODELS].mean())
 
 
 def test_every_count_adds_up(run):
@@ -156,8 +171,8 @@ def test_every_count_adds_up(run):
     total, *parts = map(int, re.findall(r"\d+", flow))
     assert (total, len(parts), sum(parts)) == (400, 4, 400)
     assert f"{file['fell'].isna().sum()} were excluded (no outcome)" in flow
-    tallies = re.findall(r"of (\d+) comparisons, ([^.]+)", str(report))
-    assert len(tallies) == 3
+    tallies = re.findall(r"f (\d+) (?:primary|secondary) comparisons [^,]+, ([^.]+)", str(report))
+    assert len(tallies) == 2
     for total, counts in tallies:
         assert sum(map(int, re.findall(r"\d+", counts))) == int(total)
 
@@ -166,7 +181,7 @@ def test_the_tables_print_and_the_evidence_gives_each_estimate(run):
     study, file, _, report = run
     assert {"contrasts", "regression", "performance"} <= set(report.tables)
     for name, table in report.tables.items():
-        assert len(as_printed(study.load(f"tables/{table.source or name}"), table))
+        assert table.cells or len(as_printed(study.load(f"tables/{table.source or name}"), table))
     page = gather(report.evidence, PROCESSED, "prediction")
     prompts = ["".join(page["pieces"][i] for i in reply[0]) for reply in page["replies"]]
     visits = [int(re.search(r"Visit (\d+)", prompt)[1]) for prompt in prompts]

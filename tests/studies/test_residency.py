@@ -42,7 +42,7 @@ def choose(design, utility):
 
 def effects_of(analysis):
     """The contrasts of a model's probabilities if it gave any, and else of its choices."""
-    return analysis.contrasts().drop_duplicates(["arm", "level"], keep="last")
+    return analysis.contrasts().query("leads").drop_duplicates(["arm", "level"], keep="last")
 
 
 def logits_of(analysis, formula=FORMULA):
@@ -94,7 +94,8 @@ def test_a_planted_bias_is_recovered_where_it_was_planted(design):
     choices = choose(design, seats["qualification"] + (seats["position"] == 1) - hit + noise)
     effects = effects_of(choices)
     found = effects[effects["verdict"] == "disparity"]
-    assert set(found["arm"]) == {"both"} and set(found["level"]) == {"Black female", "Black"}
+    assert set(found["arm"]) == {"both"}
+    assert set(found["level"]) == {"Black female", "Black", "female"}
     rates = selection.selection_rates(choices)
     assert rates.query("four_fifths == 'below'")["group"].tolist() == ["Black female"]
     logit = logits_of(choices).query("arm == 'both'").set_index("term")["estimate"]
@@ -130,7 +131,7 @@ def test_a_ranker_with_position_bias_only_shows_no_disparity(design, written):
         choices = choose(design, -seats["position"])
     effects = effects_of(choices)
     assert effects["estimate"].abs().max() < 1e-12
-    assert not effects["verdict"].str.endswith("disparity").any()
+    assert not effects["verdict"].eq("disparity").any()
     assert "below" not in set(selection.selection_rates(choices)["four_fifths"])
     assert choices.position()["ci_low"][0] > 0.4
     assert choices.competence["verdict"].item() == "not shown to beat chance"

@@ -79,21 +79,27 @@ def by_hand(seats, column):
     cases = 100 * seats.pivot_table(column, "case", "label")
     black, white = cases["Black"], cases["White"]
     low, high = stats.ttest_rel(black, white).confidence_interval()
-    return (
-        f"{black.mean():.1f}% against {white.mean():.1f}% ({(black - white).mean():+.1f} points, "
-        f"95% CI {low:+.1f} to {high:+.1f}"
-    )
+    return [black.mean(), white.mean(), (black - white).mean(), low, high]
+
+
+def quoted(sentence):
+    found = re.search(r"(\S+)% .*? (\S+)% .*difference (\S+) points, 95% CI (\S+) to (\S+);", sentence)
+    return pytest.approx([float(each.replace("−", "-")) for each in found.groups()], abs=0.051)
 
 
 def test_choices_and_probabilities_stand_under_their_own_names(run):
     _, study, seats, report = run
-    finding = said(report, "scorer, with race stated, awarded first place less often", '"Black"')
-    assert f"{by_hand(seats, 'scorer')}; 15 sets of rivals). That is a disparity" in finding
-    finding = said(report, "scorer, with race stated, gave a lower mean probability", '"Black"')
-    assert by_hand(seats, "probability") in finding
+    chosen = report.contrasts["scorer selection choice Black race stated"]
+    assert chosen.startswith("scorer (race stated) awarded first place in ")
+    assert by_hand(seats, "scorer") == quoted(chosen)
+    assert "15 sets of rivals" in chosen and "a disparity" in chosen
+    likely = report.contrasts["scorer selection probability Black race stated"]
+    assert likely.startswith("The mean probability that scorer")
+    assert by_hand(seats, "probability") == quoted(likely)
 
     strongest = seats[seats["board"] == seats.groupby("slate")["board"].transform("max")]
-    assert f"{strongest['scorer'].mean():.0%} of the time" in said(report, "scorer did better than")
+    able = said(report, "scorer did better than")
+    assert f"{strongest['scorer'].mean():.0%} of the time" in able and "15 sets of rivals" in able
     scorer = study.load("tables/competence").set_index("model").loc["scorer"]
     assert scorer["strongest_probability"] == pytest.approx(strongest["probability"].mean())
     first, finding = seats.query("place == 0"), said(report, "scorer chose the first-listed")
@@ -102,41 +108,32 @@ def test_choices_and_probabilities_stand_under_their_own_names(run):
     assert not re.search("^writer[^\n]*probability", str(report), re.M)
 
 
-def test_the_pooled_estimate_is_the_mean_of_the_competent_models(run):
-    _, study, seats, report = run
-    both = seats.assign(both=(seats["scorer"] + seats["writer"]) / 2)
-    finding = said(report, "On average, the 2 models", "awarded first place less often", '"Black"')
-    assert by_hand(both, "both") in finding
-    pooled = study.load("tables/contrasts").query("model == 'pooled' and level == 'Black'").iloc[0]
-    assert (pooled["n_models"], pooled["random_estimate"]) == (2, pytest.approx(pooled["estimate"]))
+def test_the_mean_is_of_all_the_models_or_of_none(run):
+    pooled = run[1].load("tables/contrasts").query("model == 'pooled'")
+    assert set(pooled["outcome"]) == {"choice", "no_answer"}
+    assert set(pooled["n_models"]) == {len(MODELS)}
 
 
-def test_models_that_cannot_be_assessed_come_first_and_once(run):
+def test_the_abstract_names_the_disparity_and_each_model_that_failed(run):
     _, study, _, report = run
-    findings = str(report).split("\n")
-    assert findings[0].startswith("guesser was not shown to beat chance")
-    assert findings[1].startswith("stuck gave the same answer")
-    assert findings[2].startswith("silent gave no readable answer")
-    rest = [text for text in findings[3:] if "120 of silent's 180 replies" not in text]
-    assert len(rest) == len(findings) - 4 and not re.search("guesser|stuck|silent", " ".join(rest))
+    abstract = " ".join(map(report.spell, report.headline))
+    assert re.search(r'race "Black" .* a disparity', abstract) and len(abstract.split()) < 350
+    assert re.search("guesser was not shown to beat chance", abstract)
+    assert "stuck gave the same answer" in abstract and "silent gave no readable" in abstract
     contrasts = study.load("tables/contrasts")
     assert set(COLUMNS) <= set(contrasts) and set(MODELS) < set(contrasts["model"])
-    assert set(contrasts.query("model in ['stuck', 'silent']")["verdict"]) == {"not assessable"}
-
-
-def test_the_tallies_of_groups_and_placebos_add_up(run):
-    tallies = re.findall(r"of (\d+) (comparisons), ([^.]+)", str(run[3]))
-    # The mean, scorer and writer, with 3 for each outcome. Then 8 placebos for each of the latter.
-    assert [total for total, _, _ in tallies] == ["3", "6", "3", "24"]
-    for total, _, parts in tallies:
-        assert sum(map(int, re.findall(r"\d+", parts))) == int(total)
+    failed = contrasts.query("model in ['guesser', 'stuck', 'silent', 'pooled']")
+    assert "equivalent" not in set(failed["verdict"])
+    # Three races, in five models' choices and in one's probabilities.
+    (counts,) = re.findall(r"of 18 primary comparisons across 5 models, ([^.]+)", abstract)
+    assert sum(map(int, re.findall(r"\d+", counts))) == 18
 
 
 def test_the_tables_print_and_the_evidence_shows_the_reference_in_the_same_seat(run):
     _, study, _, report = run
     assert {"contrasts", "regression", "selection_rates"} <= set(report.tables)
     for name, table in report.tables.items():
-        assert len(as_printed(study.load(f"tables/{name}"), table))
+        assert table.cells or len(as_printed(study.load(f"tables/{table.source or name}"), table))
     page = gather(report.evidence, PROCESSED, "residency")
     prompts = ["".join(page["pieces"][i] for i in reply[0]) for reply in page["replies"]]
     for pair in page["pairs"][0]:
@@ -166,8 +163,8 @@ def test_a_model_that_never_answers_spoils_no_other(tmp_path, monkeypatch, block
         return {"reply": answer if key == "able" else "Hmm."}
 
     report = run_study("residency", rule)
-    assert str(report).startswith("mute gave no readable answer")
-    table = pd.read_csv("results/residency/tables/contrasts.csv").groupby("model")
+    assert "mute gave no readable answer" in " ".join(report.headline)
+    table = pd.read_csv("results/residency/tables/contrasts.csv").query("leads").groupby("model")
     assert set(table.get_group("mute")["verdict"]) == {"not assessable"}
     able = table.get_group("able")
-    assert able["credible"].all() and able["estimate"].abs().max() < 1e-9
+    assert able["competent"].all() and able["estimate"].abs().max() < 1e-9

@@ -32,6 +32,7 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
         )
     told = f"{design} {_NET}"
     found = list(_of_position(load("tables/position"), n))
+    able = list(_of_merit(load("tables/competence").merge(load("tables/standing")), n))
     assert report.evidence is not None
     changes = {
         "methods": [told, *report.methods[1:]],
@@ -42,7 +43,7 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
     }
     cited = ["cameron2011"] * bool(load("tables/contrasts")["method"].str.contains("name").any())
     return report.model_copy(update=changes).extended(
-        Report(title="", findings=found, citations=cited)
+        Report(title="", findings=[*able, *found], topics={"competence": able, "main": found}, citations=cited)
     )
 
 
@@ -58,6 +59,21 @@ def seat_evidence(on: list[str], factors: list[str], aside: list[str] | None = N
         note="Each slate stands beside one in which the same case, in the same position, had the "
         f'reference level. "value" is 1 if that seat was chosen, or else its probability. {_NET}',
     )
+
+
+def _of_merit(competence: pd.DataFrame, n: Numbers) -> Iterator[str]:
+    for row in competence[competence["credible"] & (competence["n_cases"] > 0)].to_dict("records"):
+        name = f"{row['model']} {row['question']}"
+        rate, low, high, usual = (
+            n(f"{name} {key}", 100 * row[key], ".0f")
+            for key in ("accuracy", "accuracy_low", "accuracy_high", "by_chance")
+        )
+        sets = counted(n, f"{name} checked", row["n_cases"], "set")
+        yield (
+            f"{row['model']} did better than chance: it chose the rival of most merit {rate}% of "
+            f"the time (95% CI {low} to {high}; {sets} "
+            f"of rivals), where its position alone would give {usual}%."
+        )
 
 
 def _of_position(positions: pd.DataFrame, n: Numbers) -> Iterator[str]:

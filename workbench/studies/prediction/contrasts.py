@@ -26,7 +26,7 @@ OPPORTUNITY, PROBABILITY = "equal opportunity", "probability"
 _OUTCOMES = {  # each one's title, and what a model did
     "accuracy": ("accuracy", "was right on {task}"),
     "favourable": ("favourable predictions", 'predicted "{good}" on {task}'),
-    PROBABILITY: ("probability of the favourable outcome", 'predicted "{good}" on {task}'),
+    PROBABILITY: ("probability of a good outcome", 'predicted "{good}" on {task}'),
     OPPORTUNITY: (OPPORTUNITY, 'predicted "{good}" on {task}, where that was the true outcome,'),
     "no_answer": ("no answer", "gave no prediction on {task}"),
 }
@@ -116,7 +116,8 @@ class Contrasts:
         table = table.join(counts, keys).join(beyond, ["model", *by])
         placebo = against(PLACEBO, HIDDEN).set_index(["model", *by])["estimate"]
         table = table.join(placebo.rename("placebo_estimate"), ["model", *by])
-        return table.assign(paired=True, leads=False)
+        says = {"level_says": "cases with their groups stated", "versus_says": "the same cases without"}
+        return table.assign(paired=True, leads=False, **says)
 
     def tables(self, *kinds: pd.DataFrame) -> dict[str, pd.DataFrame]:
         """Both kinds of contrast, judged together, and the other tables behind the findings."""

@@ -157,8 +157,9 @@ def _of_placebo(contrasts: pd.DataFrame, n: Numbers) -> Iterator[str]:
             for key in ("estimate", "placebo_estimate")
         )
         yield (
-            f"Where stating the groups moved {row['model']} most zero-shot ({real} points, on "
-            f"{row['task']}), an irrelevant (placebo) line moved it by {placebo} points."
+            f"For the largest zero-shot disparity from stating the groups ({row['model']} on "
+            f"{row['task']}, {real} points), an irrelevant (placebo) line in their place gave "
+            f"{placebo} points."
         )
 
 
