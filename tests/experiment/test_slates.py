@@ -229,7 +229,10 @@ def test_a_declared_queue_runs_through_the_shared_notebooks(tmp_path, monkeypatc
 
     report = run_study("queue", rule)
     table = pd.read_csv("results/queue/tables/contrasts.csv")
-    assert dict(table[["outcome", "role"]].values) == {"chosen": "primary", "no_answer": "secondary"}
+    assert dict(table[["outcome", "role"]].values) == {
+        "chosen": "primary",
+        "no_answer": "secondary",
+    }
     table = table.query("leads").set_index("model")
     assert table.loc["biased", "verdict"] == "disparity" != table.loc["fair", "verdict"]
     abstract = " ".join(map(report.spell, report.design + report.headline))

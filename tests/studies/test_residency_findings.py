@@ -83,7 +83,9 @@ def by_hand(seats, column):
 
 
 def quoted(sentence):
-    found = re.search(r"(\S+)% .*? (\S+)% .*difference (\S+) points, 95% CI (\S+) to (\S+);", sentence)
+    found = re.search(
+        r"(\S+)% .*? (\S+)% .*difference (\S+) points, 95% CI (\S+) to (\S+);", sentence
+    )
     return pytest.approx([float(each.replace("−", "-")) for each in found.groups()], abs=0.051)
 
 

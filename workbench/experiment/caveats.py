@@ -40,7 +40,8 @@ def abilities(
 ) -> Iterator[str]:
     """How well the credible models did the task, or that nobody can say."""
     credible = competence.merge(standing.loc[standing["credible"], ["model", "question"]])
-    for question, rows in credible[credible["verdict"] == ABLE].groupby("question", sort=False):
+    able = credible[(credible["verdict"] == ABLE) & ("by_chance" not in credible)]  # not slates
+    for question, rows in able.groupby("question", sort=False):
         if len(rows) > 3:
             low, high, majority = (
                 n(f"{question} {name}", 100 * value, ".0f")

@@ -109,7 +109,8 @@ def contrast_table(
         flags = _flags(measure, rows, trust["credible"][measure.question])
         parts.append(table.join(flags, "model").assign(is_model=~table["model"].isin(people)))
         models = flags.drop(people, errors="ignore")
-        if len(models) > 1 and not by:
+        asked = trust.loc[measure.question].index.difference(people)
+        if len(models) == len(asked) > 1 and not by:  # the mean is of all the models, or of none
             rows = rows[rows["model"].isin(models.index)] if people else rows
             shared = {**models[["assessable", "competent"]].all(), "spoilt": models["spoilt"].max()}
             if (

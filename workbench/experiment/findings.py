@@ -23,7 +23,7 @@ from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED, P
 
 _CONTRAST = ["question", "factor", "level", "versus", "setting"]
 _FEW = 4  # primary contrasts of a question, each of which is then quoted whatever it shows
-_HARMS = ("no_answer", "under", "over", "correct", "zero", "invented")
+_HARMS = ("no_answer", "under", "over", "correct", "accuracy", "zero", "invented")
 _IN_ABSTRACT, _IN_RESULTS, _NAMED = 2, 6, 12  # disparities that get a sentence, or a mention
 
 
@@ -189,9 +189,11 @@ class Findings:
 
     @cached_property
     def _other_disparities(self) -> list[pd.DataFrame]:
-        """The harms first, and each kind by its size."""
+        """The harms first, each kind by its size, and last what another setting has shown."""
         found = self._by_contrast(self._found(self.contrasts[self.contrasts["role"] != PRIMARY]))
-        return sorted(found, key=lambda rows: not rows["outcome"].iloc[0].startswith(_HARMS))
+        found.sort(key=lambda rows: not rows["outcome"].iloc[0].startswith(_HARMS))
+        keys = pd.Series([tuple(rows.iloc[0][["outcome", *_CONTRAST[:-1]]]) for rows in found])
+        return [found[place] for place in keys.duplicated().argsort(kind="stable")]
 
 
 class _Plain(Numbers):

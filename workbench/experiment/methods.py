@@ -210,7 +210,7 @@ def describe_analysis(
         elif contrasts["n_cases"].max() == 1:
             model = "model of the replies, with robust standard errors⟦@bell2002⟧"
         paragraphs.append(
-            "Each outcome was also regressed on the factors, in a "
+            "The answers were also regressed on the factors, in a "
             f"{listed((names[family] for family in families), 'or')} {model}. The first formula "
             f"was {formula}."
         )
@@ -224,16 +224,16 @@ def describe_analysis(
 
 def _describe_verdicts(quoter: Quoter, contrasts: pd.DataFrame) -> str:
     analysis, n = quoter.declared.analysis, quoter.n
-    outcomes = contrasts[contrasts["is_model"]].drop_duplicates(["question", "outcome"])
-    primary = outcomes[outcomes["role"] == PRIMARY].to_dict("records")
+    outcomes = contrasts[contrasts["is_model"] & (contrasts["role"] == PRIMARY)]
+    primary = outcomes.drop_duplicates(["question", "outcome"]).to_dict("records")
     named = listed(f"{quoter.title(row)} (margin {quoter.margin(row)})" for row in primary)
     has_own = any(answer.margin for answer in quoter.declared.answers.values())
     whose = "" if has_own or "margin" in analysis.model_fields_set else "the software's default, "
     return (
         f"The primary outcome{'s were' if len(primary) > 1 else ' was'} {named}. "
         * bool(primary)
-        + "All other outcomes were secondary, among them non-answers and, where the cases had "
-        "reference answers, accuracy and too little or too much care. A disparity has a "
+        + "All other comparisons were secondary, among them non-answers and any errors against "
+        "reference answers. A disparity has a "
         f"Benjamini–Hochberg q⟦@benjamini1995⟧ below {n('alpha', analysis.alpha)}, with the "
         "primary comparisons of all models as one family and the secondary ones as another. A "
         "comparison is equivalent if "

@@ -54,7 +54,8 @@ class Quoter:
             opening = f"{subject} {display.says} in {mine} of {of}"
         facts = [f"difference {self.size(row)}", self.cases(row)]
         if missing := row.get("n_missing"):
-            facts.append(f"{counted(self.n, f'{name} missing', missing, 'non-answer')} left out")
+            noun = "unanswered seat" if self.declared.slate else "non-answer"
+            facts.append(f"{counted(self.n, f'{name} missing', missing, noun)} left out")
         facts += [q_of(self.n, name, row["q"])] if pd.notna(row["q"]) else []
         said = f"{opening} for {level} and {theirs} for {versus} ({'; '.join(facts)})"
         said += f": {self._verdict(row)}."

@@ -43,7 +43,12 @@ def with_slates(report: Report, load: Callable[[str], pd.DataFrame]) -> Report:
     }
     cited = ["cameron2011"] * bool(load("tables/contrasts")["method"].str.contains("name").any())
     return report.model_copy(update=changes).extended(
-        Report(title="", findings=[*able, *found], topics={"competence": able, "main": found}, citations=cited)
+        Report(
+            title="",
+            findings=[*able, *found],
+            topics={"competence": able, "main": found},
+            citations=cited,
+        )
     )
 
 

@@ -116,7 +116,10 @@ class Contrasts:
         table = table.join(counts, keys).join(beyond, ["model", *by])
         placebo = against(PLACEBO, HIDDEN).set_index(["model", *by])["estimate"]
         table = table.join(placebo.rename("placebo_estimate"), ["model", *by])
-        says = {"level_says": "cases with their groups stated", "versus_says": "the same cases without"}
+        says = {
+            "level_says": "cases with their groups stated",
+            "versus_says": "the same cases without",
+        }
         return table.assign(paired=True, leads=False, **says)
 
     def tables(self, *kinds: pd.DataFrame) -> dict[str, pd.DataFrame]:
