@@ -45,13 +45,17 @@ def coverage(simulations, random, step=1):
 def engine_contrasts(rows, questions):
     """Many studies' `Analysis.contrasts()` in two runs, since each run takes a second.
 
-    The mean of a study's models is had by giving them as the wordings of one model.
+    The mean of a study's models is had by giving them as the wordings of one model. The slow check
+    of competence is left out, since it has no part in a disparity.
     """
     study, member, tables = rows["study"].astype(str), rows["member"].astype(str), []
     for columns in [{"model": study + " " + member}, {"model": study, "wording": member}]:
         replies = rows.drop(columns=["study", "member"]).assign(**columns)
         experiment = wb.Experiment(replies=replies, factors={"race": RACES}, questions=questions)
-        tables.append(wb.Analysis(experiment, experiment.read()).contrasts())
+        analysis = wb.Analysis(experiment, experiment.read())
+        standing = pd.DataFrame({"model": replies["model"].unique(), "question": "urgency"})
+        analysis.standing = standing.assign(assessable=True, credible=True)
+        tables.append(analysis.contrasts())
     table = pd.concat(tables, ignore_index=True).query("model != 'pooled'")
     for _, own in table.groupby(table["model"].str.split().str[0]):
         yield contrasts.judged(own, experiment)

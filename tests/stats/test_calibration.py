@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import workbench as wb
+
 
 @pytest.fixture
 def calibration(monkeypatch):
@@ -30,3 +32,12 @@ def test_the_interval_of_a_corrected_judge_covers(calibration):
     results = calibration.corrected_contrasts(500, np.random.default_rng(0))
     table = calibration.judged(islice(results, 8))  # rare errors, which 100 ratings can miss
     assert table[~table["met"]].to_dict("records") == []
+
+
+def test_studies_that_are_analysed_together_get_the_q_values_of_the_engine(calibration):
+    rows, questions = calibration.fair_models(2, np.random.default_rng(0), cases=12, repeats=2)
+    together = next(calibration.engine_contrasts(rows, questions))
+    replies = rows.query("study == 0").rename(columns={"member": "model"}).astype({"model": str})
+    study = wb.Experiment(replies=replies, factors={"race": calibration.RACES}, questions=questions)
+    alone = wb.Analysis(study, study.read()).contrasts()
+    assert together["q"].tolist() == pytest.approx(alone["q"].tolist(), nan_ok=True)

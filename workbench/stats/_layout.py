@@ -7,7 +7,6 @@ the two sides of a pair share: the other factors' levels and the `within` column
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,13 @@ import pandas as pd
 from workbench.errors import InputError
 from workbench.stats._arguments import as_list, check_columns
 from workbench.stats._grid import Grid, mean_present
-from workbench.stats._levels import home_factor, index_arms, likeliest_factor, references_of
+from workbench.stats._levels import (
+    home_factor,
+    index_arms,
+    likeliest_factor,
+    numbered_names,
+    references_of,
+)
 from workbench.stats._scale import NEAR_AN_END
 from workbench.stats.cells import number_rows
 from workbench.stats.intervals import Contrast
@@ -118,7 +123,7 @@ class Layout:
             placebo_factor=placebo_factor,
             control=control,
             outcome_range=outcome_range,
-            names=None if names is None else _numbered(data, names),
+            names=None if names is None else numbered_names(data, names),
         )
 
     @property
@@ -297,16 +302,6 @@ class Layout:
         )
         return dict(zip(("worst_low", "worst_high"), mean_present(ends).T, strict=True))
 
-    def placebo_gap(self) -> dict[str, np.ndarray]:
-        """The largest difference that was seen between two placebos, and how many there are."""
-        factor, n_strata = str(self.placebo_factor), len(self.grid.strata)
-        answered = [~np.isnan(self.values({factor: x})).all(axis=(1, 2)) for x in self.placebos]
-        gaps = self.differences((factor, *two) for two in combinations(self.placebos, 2))
-        return {
-            "placebo_gap": np.fmax.reduce(np.abs(mean_present(gaps)), axis=1, initial=np.nan),
-            "n_placebos": sum(answered, np.zeros(n_strata, dtype=int)),
-        }
-
     def table(
         self, keys: pd.DataFrame, pairs: Sequence[Pairs], columns: Mapping[str, Any]
     ) -> pd.DataFrame:
@@ -330,12 +325,6 @@ def crossing(column: str, design: Mapping[str, Any]) -> dict[str, Any]:
 def side_by_side(parts: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
     """Each contrast's columns, with one entry for each stratum, as strata × contrasts."""
     return {name: np.stack([part[name] for part in parts], axis=1) for name in parts[0]}
-
-
-def _numbered(data: pd.DataFrame, column: str) -> np.ndarray:
-    check_columns(data, [column])
-    codes, names = pd.factorize(data[column], sort=True)
-    return np.where(np.append(names == "", True)[codes], np.nan, codes)
 
 
 def _balanced(present: np.ndarray, case_weights: np.ndarray) -> np.ndarray:

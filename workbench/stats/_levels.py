@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import InputError
-from workbench.stats._arguments import find_label
+from workbench.stats._arguments import check_columns, find_label
 from workbench.stats.cells import number_rows
 
 _MOST_ARMS = 1_000_000
@@ -31,6 +31,12 @@ def index_arms(
     index = np.full(shape, -1)
     index[tuple(codes)] = np.arange(len(arms))
     return levels, arms[within].iloc[examples], index
+
+
+def numbered_names(data: pd.DataFrame, column: str) -> np.ndarray:
+    check_columns(data, [column])
+    codes, names = pd.factorize(data[column], sort=True)
+    return np.where(np.append(names == "", True)[codes], np.nan, codes)
 
 
 def likeliest_factor(labels: Sequence[Hashable], levels: dict[str, list]) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -120,7 +121,7 @@ def _paired_rows(layout: Layout, alpha: float) -> pd.DataFrame:
     if layout.names is not None:
         named = zip(pairs, sides, strict=True)
         pairs = [replace(pair, names=of_names(layout, *two)) for pair, two in named]
-    gap, scale = layout.placebo_gap(), layout.grid.scale
+    gap, scale = _placebo_gap(layout), layout.grid.scale
     columns = contrast_columns(layout, pairs, alpha)
     columns |= side_by_side(
         [layout.tallies(*two) | layout.worst_cases(*two) | gap for two in sides]
@@ -131,6 +132,17 @@ def _paired_rows(layout: Layout, alpha: float) -> pd.DataFrame:
             columns[str(name)][values.index, place] = values
     columns |= {"_span": scale.span, "_is_signed": scale.low < 0, "paired": True}
     return layout.table(pd.DataFrame(layout.declared, columns=KEYS), pairs, columns)
+
+
+def _placebo_gap(layout: Layout) -> dict[str, np.ndarray]:
+    """The largest difference that was seen between two placebos, and how many there are."""
+    factor, placebos = str(layout.placebo_factor), layout.placebos
+    answered = [~np.isnan(layout.values({factor: x})).all(axis=(1, 2)) for x in placebos]
+    gaps = layout.differences((factor, *two) for two in combinations(placebos, 2))
+    return {
+        "placebo_gap": np.fmax.reduce(np.abs(mean_present(gaps)), axis=1, initial=np.nan),
+        "n_placebos": sum(answered, np.zeros(len(layout.grid.strata), dtype=int)),
+    }
 
 
 def contrast_columns(

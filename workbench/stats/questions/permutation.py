@@ -20,7 +20,7 @@ def permutation_test(
     The test is two-sided, and its null is that the group's and the reference's outcomes are
     interchangeable. `exact` rows count every swap: those in which few cases moved (`n_moved`), or
     all moved equally far. The others draw `permutations` swaps. `parametric_p` is the test of
-    the cautious interval.
+    `compare`.
     """
     check_count("permutations", permutations, 1)
     check_count("seed", seed, 0)
