@@ -39,7 +39,7 @@ class Contrast:
     drift: np.ndarray
     """How fast a case's variance grows with the mean, if flips or one-way moves are skewed."""
     seen_flip: np.ndarray
-    """The typical size of the flips that were seen; zero for a smooth outcome."""
+    """The typical size of the flips that were seen, if few cases changed or all changed alike."""
     unseen_flip: np.ndarray
     """The size of a flip that the sample could have missed; zero for a smooth outcome."""
     are_decisions: np.ndarray
@@ -58,10 +58,9 @@ class Contrast:
         with np.errstate(divide="ignore", invalid="ignore"):
             growth = np.maximum(-self.drift * self.estimate, 0) / n
             t = np.where(size == 0, 0, size / np.sqrt(self.variance + growth))
-            net_flips = np.where(size == 0, 0, n * size / self.seen_flip)
-            mcnemar = special.ndtr(-net_flips / np.sqrt(self.n_flips.clip(1)))
-        by_flips = np.where(self.seen_flip > 0, special.ndtr(-np.sqrt(net_flips)), 0)
-        by_t = np.maximum(special.stdtr(self.df, -t), by_flips)
+            by_flips = special.ndtr(-np.sqrt(n * size / self.seen_flip))
+            mcnemar = special.ndtr(-n * size / self.unseen_flip / np.sqrt(self.n_flips.clip(1)))
+        by_t = np.maximum(special.stdtr(self.df, -t), np.nan_to_num(by_flips))
         return 2 * np.where(self.are_decisions, mcnemar, by_t)
 
     def interval(self, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
@@ -154,7 +153,8 @@ def paired_contrast(
         spread = (centred**2).sum(axis=-1) / n
         spread = np.where(np.sqrt(spread) <= rounding, 0, spread)
         df = np.where(n > 1, n - 1, np.nan)
-        flips = np.asarray(step, dtype=bool) | (2 * n_changed <= n) | (spread == 0)
+        is_sparse = (2 * n_changed <= n) | (spread == 0)
+        flips = np.asarray(step, dtype=bool) | is_sparse
         seen_flip, real_flip = (
             np.nan_to_num((each**2).sum(axis=-1) / each.sum(axis=-1)) for each in (size, moves)
         )
@@ -170,7 +170,7 @@ def paired_contrast(
         df=df,
         variance=spread / df,
         drift=np.where((flips | one_way) & is_skewed, drift, 0),
-        seen_flip=np.where(flips, seen_flip, 0),
+        seen_flip=np.where(is_sparse, seen_flip, 0),
         unseen_flip=np.where(flips, unseen_flip, 0),
         are_decisions=np.asarray(in_full & (n > 1) & (span > 0) & np.asarray(step, dtype=bool)),
         n_flips=np.asarray(n_changed),
