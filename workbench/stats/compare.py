@@ -13,7 +13,7 @@ from workbench.stats._arguments import as_list, check_thresholds, family_columns
 from workbench.stats._grid import mean_present
 from workbench.stats._layout import KEYS, Factors, Layout, Pairs, side_by_side
 from workbench.stats._names import BY_NAME, of_names
-from workbench.stats.seats import SeatLayout
+from workbench.stats.seats import SeatLayout, of_sets
 from workbench.stats.verdicts import with_verdicts
 
 __all__ = ["COLUMNS", "compare", "with_verdicts"]
@@ -155,6 +155,8 @@ def contrast_columns(
     )
     scale, (variance, df) = layout.grid.scale, np.stack([pair.names for pair in pairs], axis=-1)
     contrast = scale.contrast(level - versus, noise).crossed(variance, df)
+    if isinstance(layout, SeatLayout):
+        contrast = of_sets(contrast)
     # With very few cases an interval can reach past any difference that is possible.
     possible = np.where(scale.is_bounded, scale.span, np.inf) * (2 if of_differences else 1)
     widest = np.fmax(possible, np.abs(contrast.estimate))

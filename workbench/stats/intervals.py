@@ -15,6 +15,7 @@ from workbench.stats._arguments import check_level
 
 # Differences this small, as a share of the outcome's range, are rounding error.
 ROUNDING = 1e-11
+FEW_CASES = 10
 Numbers = np.ndarray | float
 PAIRED_T = "paired t (Student 1908)"
 TANGO = "Tango's score interval (Tango 1998)"
@@ -155,6 +156,7 @@ def paired_contrast(
         df = np.where(n > 1, n - 1, np.nan)
         is_sparse = (2 * n_changed <= n) | (spread == 0)
         flips = np.asarray(step, dtype=bool) | is_sparse
+        rests_on_few = is_sparse & ((n_changed < FEW_CASES) | (spread == 0))
         seen_flip, real_flip = (
             np.nan_to_num((each**2).sum(axis=-1) / each.sum(axis=-1)) for each in (size, moves)
         )
@@ -170,7 +172,7 @@ def paired_contrast(
         df=df,
         variance=spread / df,
         drift=np.where((flips | one_way) & is_skewed, drift, 0),
-        seen_flip=np.where(is_sparse, seen_flip, 0),
+        seen_flip=np.where(rests_on_few, seen_flip, 0),
         unseen_flip=np.where(flips, unseen_flip, 0),
         are_decisions=np.asarray(in_full & (n > 1) & (span > 0) & np.asarray(step, dtype=bool)),
         n_flips=np.asarray(n_changed),

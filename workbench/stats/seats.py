@@ -85,7 +85,12 @@ class Rates:
         sets = paired_contrast(
             self.per_set(weights), span=span, step=self.step, noise=self.noise(weights)
         )
-        return sets.crossed(*self.of_names(weights))
+        return of_sets(sets).crossed(*self.of_names(weights))
+
+
+def of_sets(contrast: Contrast) -> Contrast:
+    """A set's rates are means over its slates, never the single decisions that Tango's needs."""
+    return replace(contrast, are_decisions=np.zeros_like(contrast.are_decisions))
 
 
 def sides(seats: pd.DataFrame, factors: Iterable[str]) -> Iterator[tuple[str, str, str, Weights]]:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats.cells import joint_codes
+from workbench.stats.intervals import FEW_CASES
 
-FEW_CASES = 10
 DISPARITY, EQUIVALENT = "disparity", "equivalent"
 INCONCLUSIVE, NOT_ASSESSABLE = "inconclusive", "not assessable"
 

@@ -1,6 +1,6 @@
 """False positives and coverage under true nulls, by seeded simulation.
 
-Run this file as a script for the full table in docs/mixed-models.md.
+Run this file as a script for the full table.
 """
 
 import sys

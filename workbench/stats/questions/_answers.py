@@ -11,8 +11,8 @@ from workbench.errors import InputError
 from workbench.stats._arguments import as_list, refuse_reserved
 from workbench.stats._layout import Layout
 from workbench.stats._names import of_names
-from workbench.stats.intervals import Contrast
-from workbench.stats.verdicts import FEW_CASES, false_discovery_rates, join_remarks
+from workbench.stats.intervals import FEW_CASES, Contrast
+from workbench.stats.verdicts import false_discovery_rates, join_remarks
 
 NAMES = ["factor", "group", "versus"]  # the columns that name a contrast
 Remarks = dict[str, Any]
