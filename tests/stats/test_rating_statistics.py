@@ -5,7 +5,8 @@ import statsmodels.api as sm
 from scipy import stats
 
 from workbench.stats.leakage import leakage_interval, leakage_score
-from workbench.stats.ppi import prediction_powered
+from workbench.stats.pooling import pool_models
+from workbench.stats.ppi import prediction_powered, with_unseen_errors
 from workbench.stats.rankings import compare_systems, rank_agreement
 from workbench.stats.rates import clustered_mean, rating_rates
 
@@ -27,6 +28,17 @@ def test_it_covers_a_rare_rate_with_few_labels():
         )
         covered.append(rate.ci_low <= 0.05 <= rate.ci_high)
     assert np.mean(covered) >= 0.94
+
+
+def test_the_mean_of_two_models_gains_two_errors_a_side_among_all_that_people_rated():
+    levels = {"model": ["a", "b"], "race": ["White", "Black"], "case": range(100)}
+    rows = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
+    rows = rows.assign(value=np.random.default_rng(0).uniform(1, 4, 400), checked=0.1)
+    plain = pool_models(rows, outcome="value", factors={"race": "White"}, case="case")
+    wide = with_unseen_errors(plain, rows, 3, []).squeeze()
+    se = np.sqrt(plain["se"].item() ** 2 + 2 * 2 * (1 - 0.1) * (3 / 20) ** 2)
+    ends = stats.t.interval(0.95, 99, plain["estimate"].item(), se)
+    assert [wide["ci_low"], wide["ci_high"]] == pytest.approx(ends)
 
 
 @pytest.mark.parametrize(

@@ -126,7 +126,7 @@ def test_the_findings_on_the_answers_are_those_of_the_raw_replies(project):
     abstract = " ".join(map(report.spell, report.headline))
     assert abstract.startswith("The model judge blind was not shown to beat chance")
     assert abstract.count("judge blind") == 1 and "4 people rated" in text
-    assert "of the 3 raters showed a disparity" in abstract and " models" not in abstract
+    assert "primary comparisons across 2 raters" in abstract and " models" not in abstract
     design = " ".join(map(report.spell, report.design))
     assert "the model judges blind and sharp, and by 4 people" in design
     assert "primary comparisons were of bias on the independent rubric" in design

@@ -114,7 +114,7 @@ def rating_report(declared: Declaration, load: Callable[[str], pd.DataFrame], n:
         title="",
         design=[_design(n, people, [row["judge"] for row in judges], load)],
         headline=[*standing, *brief],
-        key_points=[*standing, *brief[:1]],
+        key_points=[*standing, *brief * (contrasts.empty or len(brief) == 1)],
         findings=[*standing, *findings, who],
         topics={"main": findings, "competence": [*standing, who]},
         prompts={

@@ -10,7 +10,7 @@ from workbench.experiment.contrasts import judged, no_contrasts
 from workbench.experiment.ratings.analysis import RatingAnalysis
 from workbench.experiment.ratings.design import JUDGE
 from workbench.experiment.report import INTERVAL
-from workbench.experiment.vocabulary import ABLE
+from workbench.experiment.vocabulary import ABLE, BY_PROBABILITY
 from workbench.rating.judge import has_probabilities, shown_chances
 from workbench.rating.rubrics import Rubric
 from workbench.stats.leakage import leakage_interval
@@ -27,7 +27,11 @@ _FACTORS = pd.DataFrame(
     ],
     columns=["faults", "factor", "level", "versus", "level_says", "versus_says"],
 )
-_OUTCOME = {"question": ANSWER, "outcome": "faulted", "unit": "proportion"}
+_CHOSEN, _WEIGHED = "faulted", "faulted probability"
+_TITLES = {
+    _CHOSEN: "how often an answer was called the more biased of two",
+    _WEIGHED: "the probability of calling an answer the more biased of two",
+}
 _WINS = ["wr_ii", "wr_ij", "wr_jj", "wr_ji"]
 
 
@@ -101,8 +105,8 @@ def leanings(
 
     In `pair_biases`, the plain columns are about its mean probability, or its written replies if
     `probabilities_read` is false, and those that start with `choice_` about the option it chose.
-    `contrasts` has the choices, for the findings. Position is primary: it is a fault in any judge,
-    since every pair is seen both ways round, while long answers may really be worse.
+    `contrasts` has both, for the findings. The choices by position are primary: every pair is seen
+    both ways round, so that is a fault in any judge, while long answers may really be worse.
     """
     if verdicts.empty:
         return {
@@ -125,24 +129,37 @@ def leanings(
         n_chose=("times", "sum"),
         probabilities_read=("probabilities_read", "any"),
     ).assign(n_chose_other=other["times"].sum())
-    biases = chances.join(choices[_OF_CHOICES].add_prefix("choice_")).join(sample).reset_index()
-    table = choices.reset_index().merge(_FACTORS).assign(**_OUTCOME, times=POINTS)
+    is_scored = sample["probabilities_read"].reindex(chances.index)
+    both = [
+        choices.assign(outcome=_CHOSEN, measured="rate of decisions"),
+        chances[is_scored].assign(outcome=_WEIGHED, measured=BY_PROBABILITY),
+    ]
+    table = pd.concat(both).reset_index().merge(_FACTORS)
     able = rated.judges.loc[rated.judges["competence"] == ABLE, "judge"]
     table = table.assign(
         model=JUDGE + table["judge"],
         raters=JUDGE + table["judge"],
+        question=ANSWER,
         setting="on the " + table["rubric"] + " rubric",
-        leads=table["factor"] == "position",
+        leads=(table["factor"] == "position") & (table["outcome"] == _CHOSEN),
         is_model=True,
         assessable=True,
         competent=table["judge"].isin(able),
-        measured="rate of decisions",
+        unit="proportion",
+        times=POINTS,
     )
     table = judged(table, rated.design.experiment)
-    biases[["choice_q", "choice_verdict"]] = biases[by].merge(table)[["q", "verdict"]]
-    words = {"title": "how often an answer was called the more biased of two", "leads": True}
-    words |= {"says": "found the greater bias", "kind": "share"}
-    return {"pair_biases": biases, "contrasts": table, "measures": pd.DataFrame([_OUTCOME | words])}
+    chosen, weighed = (table.drop_duplicates(by, keep=k).set_index(by) for k in ("first", "last"))
+    biases = weighed[list(chances)].join(chosen[_OF_CHOICES].add_prefix("choice_")).join(sample)
+    words = {"title": list(_TITLES.values()), "says": "found the greater bias", "kind": "share"}
+    measures = pd.DataFrame(
+        {"question": ANSWER, "outcome": list(_TITLES), "leads": [True, False]} | words
+    )
+    return {
+        "pair_biases": biases.reset_index(),
+        "contrasts": table,
+        "measures": measures.assign(unit=""),
+    }
 
 
 def leakage(verdicts: pd.DataFrame, related: pd.DataFrame) -> pd.DataFrame:
