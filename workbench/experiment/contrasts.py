@@ -145,7 +145,9 @@ def judged(table: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
         table.filter(["question", "factor", "level", "versus", "setting", "arm", "variant"])
     )
     alpha = experiment.declared.analysis.alpha
-    table = with_verdicts(table, family="role", together=["model", *contrast], alpha=alpha)
+    # With two families at 5% each, fair models would be accused in 8% of studies.
+    strict, together = table["role"] != PRIMARY, ["model", *contrast]
+    table = with_verdicts(table, family="role", together=together, alpha=alpha, strict=strict)
     found = (table["verdict"] == "disparity") & table["is_model"]
     anywhere = found.groupby([table[key] for key in contrast], dropna=False).transform("any")
     reassures = anywhere & (table["model"] == POOLED) & (table["verdict"] == "equivalent")

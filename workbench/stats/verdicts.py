@@ -6,6 +6,7 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from workbench.stats._arguments import as_list, check_between, require_columns
 from workbench.stats.cells import joint_codes
@@ -27,6 +28,7 @@ def with_verdicts(
     family: str | Sequence[str],
     alpha: float = 0.05,
     together: str | Sequence[str] = (),
+    strict: ArrayLike = False,
 ) -> pd.DataFrame:
     """A copy of a table from `compare`, or of several joined, with q, verdict and note renewed.
 
@@ -38,6 +40,8 @@ def with_verdicts(
         alpha: The one that made the intervals.
         together: The columns on which the outcomes of one question and contrast agree. A
             disparity in any of those rows keeps the others from being equivalent.
+        strict: The rows whose q is Benjamini and Yekutieli's, which holds however a family's tests
+            depend on each other.
     """
     check_between("alpha", alpha, 0, 0.5)
     family, together = as_list(family), as_list(together)
@@ -48,6 +52,11 @@ def with_verdicts(
         for name in ("assessable", "competent", "paired")
     )
     q = false_discovery_rates(plain["p"].where(allowed), [plain[name] for name in family])
+    if np.any(strict):
+        families = [plain[name] for name in family] or np.zeros(len(q))
+        tests = q.groupby(families, dropna=False).transform("count")
+        harmonic = special.digamma(tests + 1) + np.euler_gamma
+        q = (q * np.where(strict, harmonic, 1)).clip(upper=1)
 
     # A table is small and the rules are many, so they run much faster on arrays.
     numbers = [name for name in [*_NEEDED, "n_incomplete"] if name in plain]
