@@ -116,9 +116,9 @@ def make_arms(
             if text is not None and (id, cell.name) not in barred:
                 values = {slot: texts[turn % len(texts)] for slot, texts in each.items()}
                 text = filled(text, **values) if values else text
-                name = " ".join(filter(None, [name, *map(values.get, name_slots)])) or None
+                name = " ".join(filter(None, [name, *map(values.get, name_slots)]))
                 levels = cell.levels.values()
-                rows.append((id, wording, cell.name, *levels, text, base, values, name))
+                rows.append((id, wording, cell.name, *levels, text, base, values, name or None))
     names = ["case_id", "wording", "group", *cells[0].levels, "text", "base", "slots", CUE_NAME]
     arms = with_own_slots(pd.DataFrame(rows, columns=names), cases, declared.unpaired)
     arms = arms if arms[CUE_NAME].notna().any() else arms.drop(columns=CUE_NAME)
