@@ -29,7 +29,9 @@ def describe_power(params: Params, experiments: Mapping[str, Experiment]) -> lis
 
 
 def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
-    keys = params.models_for(name)
+    cases, keys = experiment.cases, params.models_for(name)
+    if (units := cases.get("cluster", cases["case_id"]).nunique()) == 1:
+        return ["", f"{name} has one case or cluster, and power is planned only for more."]
     path = RESULTS / name / "tables" / "variances.csv"
     pilot = (
         pd.read_csv(path, dtype=_NAMES, keep_default_na=False, na_values=[""])
@@ -38,11 +40,7 @@ def _of_study(params: Params, name: str, experiment: Experiment) -> list[str]:
     )
     pilot = pilot[pilot["model"].isin(keys) & pilot["question"].isin(experiment.primary)]
     variances = pilot if len(pilot) else assumed_table(experiment).assign(model=keys[0])
-    cases = experiment.cases
-    sizes = {
-        "cases": cases.get("cluster", cases["case_id"]).nunique(),
-        "comparisons": family_size(experiment, len(keys)),
-    }
+    sizes = {"cases": units, "comparisons": family_size(experiment, len(keys))}
 
     def planned(rows: pd.DataFrame, *, curve: bool = False) -> pd.DataFrame:
         return pd.concat(
