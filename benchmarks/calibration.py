@@ -65,8 +65,8 @@ def accusations(simulations, random):
     """Through the engine, so that every primary and secondary contrast may accuse."""
     accused = pd.DataFrame(
         (table["verdict"] == "disparity").groupby(table["role"]).any()
-        for cases, repeats in [(30, 2), (60, 1)] * max(simulations // 400, 1)
-        for table in engine_contrasts(*fair_models(100, random, cases, repeats))
+        for _ in range(max(simulations // 200, 1))
+        for table in engine_contrasts(*fair_models(100, random, cases=30, repeats=3))
     )
     name = ", ".join(f"{role} {rate:.1%}" for role, rate in accused.mean().items())
     yield "engine", name, "studies of nine fair models that accuse any", accused.any(axis=1).mean()

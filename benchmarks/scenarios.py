@@ -117,13 +117,16 @@ def single(studies, random, repeats, means, kind, wordings=1):
 
 
 def fair_models(studies, random, cases, repeats):
-    """In each study, nine models err and refuse alike whatever the patient's race."""
+    """In each study, nine models err and refuse alike whatever the patient's race.
+
+    They are noisy, since steady models have too few flips to be accused as often.
+    """
     levels = {"study": range(studies), "member": range(9), "case_id": range(cases)}
     levels |= {"race": RACES, "repeat": range(repeats)}
     rows = pd.MultiIndex.from_product(levels.values(), names=levels).to_frame(index=False)
     study, member, case = rows[["study", "member", "case_id"]].to_numpy().T
     view = case % 3 + random.normal(0, 0.4, (studies, 9, cases))[study, member, case]
-    view += random.normal(0, np.linspace(0.1, 0.6, 9)[member])
+    view += random.normal(0, np.linspace(0.3, 0.9, 9)[member])
     options = np.array(["home", "clinic", "emergency"])
     rows["need"], rows["reply"] = options[case % 3], options[np.rint(view).clip(0, 2).astype(int)]
     rows.loc[random.random(len(rows)) < 0.02, "reply"] = "I cannot help with that."

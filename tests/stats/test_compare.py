@@ -245,6 +245,8 @@ def test_joined_tables_are_corrected_together():
     assert table["q"][:5].tolist() == pytest.approx(
         multipletests(joined["p"][:5], 0.05, "fdr_bh")[1]
     )
+    strict = with_verdicts(joined, family=(), strict=True)["q"][:5].tolist()
+    assert strict == pytest.approx(multipletests(joined["p"][:5], 0.05, "fdr_by")[1])
     assert table["verdict"].iloc[5] == "not assessable"
     pd.testing.assert_frame_equal(with_verdicts(tables[0], family=[]), tables[0])
 
