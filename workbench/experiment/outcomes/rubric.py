@@ -23,7 +23,7 @@ def rubric_values(
     """
     ratings = ratings[(ratings["rubric"] == rubric.name) & (ratings["rated"] == outcome.name)]
     judged, people = (ratings[ratings["rater_kind"] == kind] for kind in ("model", "person"))
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for field in rubric.fields:
         by_judge, by_people = (
             rows["answer_id"].map(_values(table, field)).astype(float) for table in (judged, people)

@@ -235,7 +235,7 @@ class RatingAnalysis:
             for judge, standing in self.judges[["judge", "competence"]].to_numpy()
             if standing != ABLE
         }
-        return raters.map(why).fillna("").astype("str")
+        return raters.map(lambda name: why.get(name, "")).astype("str")
 
 
 def with_all_sets(ratings: pd.DataFrame) -> pd.DataFrame:
