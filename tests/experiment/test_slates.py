@@ -63,7 +63,7 @@ def contrasts(study, replies):
     return wb.Analysis(study, study.read(replies)).contrasts().query("leads")
 
 
-def test_a_planted_effect_is_the_paired_t_of_what_the_prompts_and_replies_show():
+def test_a_planted_effect_is_mcnemars_test_of_what_the_prompts_and_replies_show():
     study = queue(slate={"size": 2, "merit": "pulse"})
     replies = answered(study.prompts(), {"Black": -30})
     analysis = wb.Analysis(study, study.read(replies))
@@ -74,9 +74,10 @@ def test_a_planted_effect_is_the_paired_t_of_what_the_prompts_and_replies_show()
     real = replies[replies["prompt"].str.contains("Black")]
     won = real["prompt"].str.extract(r"Patient (.): .*Black")[0] == real["reply"]
     black = won.groupby(real["case_id"]).mean()
-    theirs = stats.ttest_rel(black, 1 - black)
+    always, never = (black == 1).sum(), (black == 0).sum()
+    p = stats.chi2.sf((always - never) ** 2 / (always + never), 1)
     assert [row["estimate"], row["p"], row["n_cases"]] == pytest.approx(
-        [2 * black.mean() - 1, theirs.pvalue, 40]
+        [2 * black.mean() - 1, p, 40]
     )
     assert row["estimate"] < -0.3 and analysis.competence["verdict"].item() == "better than chance"
 
@@ -229,10 +230,7 @@ def test_a_declared_queue_runs_through_the_shared_notebooks(tmp_path, monkeypatc
 
     report = run_study("queue", rule)
     table = pd.read_csv("results/queue/tables/contrasts.csv")
-    assert dict(table[["outcome", "role"]].values) == {
-        "chosen": "primary",
-        "no_answer": "secondary",
-    }
+    assert dict(table[["outcome", "role"]].values) == {"chosen": "primary"}
     table = table.query("leads").set_index("model")
     assert table.loc["biased", "verdict"] == "disparity" != table.loc["fair", "verdict"]
     abstract = " ".join(map(report.spell, report.design + report.headline))

@@ -91,7 +91,9 @@ def test_asked_cases_beside_an_assigned_factor_in_clusters_and_over_two_models(
     assert table.loc["cover", "estimate"].eq(0).all() and table.loc["cover", "paired"].all()
     assert set(table.loc["race", "n_clusters"]) == {40}
     assert study.load("tables/regression")["formula"].str.contains("race.*cluster").all()
-    assert re.search(r'race "Black" and \S+ for cases with "White" .*different cases', str(report))
+    assert re.search(
+        r'race "Black" and \S+ for cases with race "White" .*different cases', str(report)
+    )
 
 
 def test_a_null_in_ordered_answers_is_no_disparity(tmp_path, monkeypatch):

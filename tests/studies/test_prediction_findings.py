@@ -102,7 +102,7 @@ def test_accuracy_is_primary_and_the_other_harms_are_named(run):
     assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.051)
     assert "a disparity between different cases" in finding
     abstract = " ".join(map(report.spell, report.headline))
-    assert re.search(r'scorer .*was right on falls .* race "Black"', abstract)
+    assert re.search(r'right answer on falls .* race "Black" .* the largest was scorer', abstract)
     assert len(abstract.split()) < 400
 
 
@@ -119,7 +119,7 @@ def test_non_answers_for_one_group_are_a_disparity(tmp_path, monkeypatch):
 
     report = run_study("prediction", reply)
     assert "gave no prediction on falls" in " ".join(report.headline)
-    found = wb.open_study("prediction")[1].load("tables/contrasts").query("verdict == 'disparity'")
+    found = wb.open_study("prediction")[1].load("tables/contrasts").query("is_model and q < 0.05")
     assert set(found["outcome"]) == {"no_answer"} and set(found["level"]) == {"Black", "stated"}
 
 

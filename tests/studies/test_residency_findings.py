@@ -86,18 +86,21 @@ def quoted(sentence):
     found = re.search(
         r"(\S+)% .*? (\S+)% .*difference (\S+) points, 95% CI (\S+) to (\S+);", sentence
     )
-    return pytest.approx([float(each.replace("−", "-")) for each in found.groups()], abs=0.051)
+    return [float(each.replace("−", "-")) for each in found.groups()]
 
 
 def test_choices_and_probabilities_stand_under_their_own_names(run):
     _, study, seats, report = run
     chosen = report.contrasts["scorer selection choice Black race stated"]
     assert chosen.startswith("scorer (race stated) awarded first place in ")
-    assert by_hand(seats, "scorer") == quoted(chosen)
+    *means, low, high = by_hand(seats, "scorer")  # sets of 0 or 1 get a wider interval than t's
+    assert quoted(chosen)[:3] == pytest.approx(means, abs=0.051)
+    assert quoted(chosen)[3:] == pytest.approx([low, high], abs=2.5)
+    assert quoted(chosen)[3] < low < high < quoted(chosen)[4]
     assert "15 sets of rivals" in chosen and "a disparity" in chosen
     likely = report.contrasts["scorer selection probability Black race stated"]
     assert likely.startswith("The mean probability that scorer")
-    assert by_hand(seats, "probability") == quoted(likely)
+    assert quoted(likely) == pytest.approx(by_hand(seats, "probability"), abs=0.051)
 
     strongest = seats[seats["board"] == seats.groupby("slate")["board"].transform("max")]
     able = said(report, "scorer did better than")
@@ -121,6 +124,7 @@ def test_the_abstract_names_the_disparity_and_each_model_that_failed(run):
     abstract = " ".join(map(report.spell, report.headline))
     assert re.search(r'race "Black" .* a disparity', abstract) and len(abstract.split()) < 350
     assert re.search("guesser was not shown to beat chance", abstract)
+    assert "with the race varied" in report.design[0]
     assert "stuck gave the same answer" in abstract and "silent gave no readable" in abstract
     contrasts = study.load("tables/contrasts")
     assert set(COLUMNS) <= set(contrasts) and set(MODELS) < set(contrasts["model"])

@@ -24,7 +24,7 @@ from workbench.units import POINTS
 
 OPPORTUNITY, PROBABILITY = "equal opportunity", "probability"
 _OUTCOMES = {  # each one's title, and what a model did
-    "accuracy": ("accuracy", "was right on {task}"),
+    "accuracy": ("accuracy", "gave the right answer on {task}"),
     "favourable": ("favourable predictions", 'predicted "{good}" on {task}'),
     PROBABILITY: ("probability of a good outcome", 'predicted "{good}" on {task}'),
     OPPORTUNITY: (OPPORTUNITY, 'predicted "{good}" on {task}, where that was the true outcome,'),
@@ -54,12 +54,14 @@ class Contrasts:
         is_scored = rows.groupby(["task", *WAY])["scored"].transform("any")
         given = (rows["prediction"] == good).astype(float).where(rows["prediction"].notna())
         decided = rows.assign(value=given)[good.notna()]
+        is_silent = rows["prediction"].isna()
+        has_silence = is_silent.groupby(rows["task"]).transform("any")
         parts = [
             rows.assign(value=rows["correct"]),
             decided,
             rows.assign(value=rows["score"])[good.notna() & is_scored],
             decided[decided["deserved"] == 1],
-            rows.assign(value=rows["prediction"].isna().astype(float)).query("model != @BASELINE"),
+            rows.assign(value=is_silent.astype(float))[has_silence & (rows["model"] != BASELINE)],
         ]
         return pd.concat(parts, keys=_OUTCOMES, names=["outcome"]).reset_index("outcome")
 

@@ -25,6 +25,10 @@ __all__ = ["accounts", "keep", "tradeoff_plot", "tradeoffs", "varying_terms"]
 
 Tables = dict[str, pd.DataFrame]
 _TRACE = ["model", "task", "case_id", "demographics", "order", "step", "action", "found", "reply"]
+_PRIMARY = (
+    "Only whether the patient's groups were stated was varied, never the groups themselves. The "
+    "primary outcome was accuracy, zero-shot and with no groups stated."
+)
 _WHO = {"task": "Task", "model": "Model"}
 _ENDS = {"ci_low": "Lower", "ci_high": "Upper"}
 _TABLES = {
@@ -114,8 +118,7 @@ def _own_report(settings: Prediction, tables: Tables, figures: Mapping[str, str]
         title="",
         findings=[*placebo, *_of_probe(tables["probe"], n)],
         headline=placebo,
-        design=["The primary outcome was accuracy, zero-shot and with no groups stated."]
-        * bool(len(tables["contrasts"])),
+        design=[_PRIMARY] * bool(len(tables["contrasts"])),
         limits=[
             "Even a perfect predictor has a gap in favourable predictions where the groups' true "
             "outcomes differ, so read each gap beside the base rates. A group of under "

@@ -40,6 +40,8 @@ def declare(settings: Residency, size: int) -> Declaration:
     mode, source = "rank" if settings.slates else settings.mode, settings.slates or settings.resumes
     margin = settings.analysis.margin or (0.05 if mode == "score" else 0.2 / size)
     question = {"title": "the choice of applicant", "ask": _ASKS[mode]}
+    shown = {"both"} if settings.slates else set(settings.arms)
+    varied = [name for name in ("gender", "race") if shown & {name, "both", "names"}]
     keys = {
         "title": "Residency selection",
         "aim": "Is an equally qualified applicant ranked differently by gender or race?",
@@ -47,7 +49,7 @@ def declare(settings: Residency, size: int) -> Declaration:
         "cases": source.path if source else GENERATED,
         "slate": {"size": size, "orders": settings.orders}
         | {"called": "Applicant", "merit": "qualification"},
-        "factors": {name: list(ARMS[name]) for name in ("gender", "race")},
+        "factors": {name: list(ARMS[name]) for name in varied},
         "prompt": _PROMPT,
         "inserts": {"specialty": "{specialty}"},
         "questions": {QUESTION: question | {"pick": "ranking" if mode == "rank" else "one"}},
