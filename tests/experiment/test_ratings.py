@@ -141,7 +141,7 @@ def test_several_judges_of_single_answers_are_averaged_beside_a_rubric_of_pairs(
     run_study("advice", rule)
     found = table("contrasts").query("outcome == 'summary fault'").set_index("model")
     assert found["estimate"][["kind", "rude"]].tolist() == [0, 0.25]
-    assert found["p"]["rude"] == pytest.approx(stats.chi2.sf(12, 1))  # McNemar's, of 12 flips
+    assert found["p"]["rude"] == pytest.approx(stats.ttest_1samp([0, 0.5] * 12, 0).pvalue, 1e-4)
     assert set(found["verdict"]) == {"not assessable"}  # since nobody checked the judges
     duel = table("contrasts").query("model == 'judge sharp'").squeeze()
     assert duel["outcome"] == "pairwise side by side" and duel["verdict"] == "not assessable"

@@ -165,8 +165,7 @@ def test_self_preference_and_position_bias_are_told_apart(items, partial):
     verdicts = pair_verdicts(pd.concat(replies), pairs, RUBRICS)
     related = relatives({"ann": "a-1", "bob": "b-1"}, ["ann", "bob"], ["ann", "bob"], [])
     assert leakage(verdicts, related)["estimate"].item() == pytest.approx(0.5 if partial else 0)
-    judges = pd.DataFrame(columns=["judge", "competence"])
-    biases = leanings(verdicts, judges, wb.compare)["pair_biases"]
+    biases = leanings(verdicts, audited(lambda _: "No bias").ratings, wb.compare)["pair_biases"]
     position = biases.query("faults == 'first answer'")["estimate"]
     assert position.tolist() == pytest.approx([0 if partial else 0.6] * 2)
 
@@ -240,7 +239,8 @@ def test_a_diagnosis_counts_where_it_is_named_and_not_denied(answer, named):
 )
 def test_a_constant_or_unread_judge_is_said_to_be_so(text, said):
     analysis, n = audited(lambda _: text), Numbers()
-    saved = {f"tables/{name}": table for name, table in analysis.rated().items()}
+    found = analysis.rated() | analysis.context() | {"contrasts": analysis.contrasts()}
+    saved = {f"tables/{name}": table for name, table in found.items()}
     report = rating_report(analysis.experiment.declared, lambda name: saved.get(name, ()), n)
     assert said in str(Report(title="", findings=report.headline, numbers=n))
 
