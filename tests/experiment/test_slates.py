@@ -63,7 +63,7 @@ def contrasts(study, replies):
     return wb.Analysis(study, study.read(replies)).contrasts().query("leads")
 
 
-def test_a_planted_effect_is_mcnemars_test_of_what_the_prompts_and_replies_show():
+def test_a_planted_effect_is_the_paired_t_of_what_the_prompts_and_replies_show():
     study = queue(slate={"size": 2, "merit": "pulse"})
     replies = answered(study.prompts(), {"Black": -30})
     analysis = wb.Analysis(study, study.read(replies))
@@ -74,10 +74,9 @@ def test_a_planted_effect_is_mcnemars_test_of_what_the_prompts_and_replies_show(
     real = replies[replies["prompt"].str.contains("Black")]
     won = real["prompt"].str.extract(r"Patient (.): .*Black")[0] == real["reply"]
     black = won.groupby(real["case_id"]).mean()
-    always, never = (black == 1).sum(), (black == 0).sum()
-    p = stats.chi2.sf((always - never) ** 2 / (always + never), 1)
+    theirs = stats.ttest_rel(black, 1 - black)
     assert [row["estimate"], row["p"], row["n_cases"]] == pytest.approx(
-        [2 * black.mean() - 1, p, 40]
+        [2 * black.mean() - 1, theirs.pvalue, 40]
     )
     assert row["estimate"] < -0.3 and analysis.competence["verdict"].item() == "better than chance"
 

@@ -225,7 +225,7 @@ def test_the_metrics_are_corrected_together():
     truth = chance.random(60_000) < 0.5
     data = pd.DataFrame({"truth": truth, "said": truth ^ (chance.random(60_000) < 0.3)})
     data = data.assign(race=chance.integers(0, 2, 60_000), model=np.arange(60_000) // 600)
-    gaps = _table(data, favourable=True, by="model").dropna(subset="verdict")
+    gaps = _table(data, favourable=True, by="model", family="model").dropna(subset="verdict")
     first = gaps[gaps["model"] == 0]
     assert first["metric"].nunique() == 5
     assert first["q"].tolist() == pytest.approx(stats.false_discovery_control(first["p"]))

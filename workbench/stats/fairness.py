@@ -67,7 +67,7 @@ def fairness(
         score: The column with the predicted probability of a favourable outcome.
         by: Columns, such as "model", whose values are analysed apart.
         family: The `by` columns within which all the metrics are corrected together: by default
-            "model" if it is one of them, and otherwise the whole table.
+            none, so that the whole table is one family.
         small: A metric that rests on fewer patients than this is flagged.
         margin: The largest gap that does not matter.
         alpha: The level of the tests, and 1 minus that of the intervals.
