@@ -5,7 +5,7 @@ import json
 import re
 import textwrap
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,7 @@ def keys_of(block: Schema) -> Schema:
 SHORTHANDS: dict[str, Callable[[Schema], list[Schema]]] = {
     "path_block": lambda full: [TEXT],
     "listed_block": lambda full: [full["items"]],
+    "_listed_ratings": lambda full: [full["items"], NULL],
     "_as_text": lambda full: [BOOLEAN],
     "_all_is_none": lambda full: [{"const": "all"}],
     "_column_block": lambda full: [TEXT],
@@ -53,8 +54,8 @@ SHORTHANDS: dict[str, Callable[[Schema], list[Schema]]] = {
     ],
     "Insert._text_alone": lambda full: [TEXT],
     "Variants._arms_alone": lambda full: [listing(keys_of(full)["arms"]["items"])],
-    "Triage._read_questions": lambda full: [TEXT],
-    "Reports._read_questions": lambda full: [TEXT],
+    "Slate._size_alone": lambda full: [{"type": "integer"}],
+    "Declaration._leave_cases_alone": lambda full: [],
     "Prediction._read_tasks": lambda full: [TEXT],
     "Residency._all_specialties": lambda full: [{"const": "all"}, TEXT],
     "Params._check_keys": lambda full: [],
@@ -83,16 +84,17 @@ class ParamsSchema(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         # Unknown keys are forbidden in the full form, so that must be finished first.
-        inner = schema["schema"]
-        is_widened = inner["type"] == "function-before"
-        full = super().model_schema(schema | {"schema": inner["schema"]} if is_widened else schema)
+        inner, validators = schema["schema"], []
+        while inner["type"] == "function-before":
+            inner, validators = inner["schema"], [inner, *validators]
+        full = super().model_schema(schema | {"schema": inner})
         del full["title"]
         full.pop("description", None)  # a class's docstring is for developers
-        # A block's own keys go before those that it inherits, and the forms of release 0.1 last.
+        # A block's own keys go before those that it inherits.
         own = inspect.get_annotations(schema["cls"])
         keys = sorted(keys_of(full), key=lambda key: key not in own)
         full["properties"] = {key: keys_of(full)[key] for key in keys}
-        return self.widened(full, inner) if is_widened else full
+        return reduce(self.widened, validators, full)
 
     def dataclass_schema(self, schema: Any) -> Schema:
         self.coerces_numbers = False

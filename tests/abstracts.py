@@ -24,6 +24,7 @@ def report_of(study, answers, **more):
     analysis = wb.Analysis(study, answers)
     tables = analysis.gaps() | analysis.context() | analysis.harms() | study.account(answers) | more
     tables |= {"contrasts": analysis.contrasts(), "subgroups": analysis.subgroups()}
+    tables |= {"interactions": analysis.second_looks().interactions()}
     tables |= {"competence": analysis.competence, "standing": analysis.standing} | analysis.rated()
     tables = {
         f"tables/{name}": table.assign(provenance="planted") for name, table in tables.items()

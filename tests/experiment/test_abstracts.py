@@ -9,6 +9,8 @@ from abstracts import ADMIT, abstract_of, replies_of
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
+import workbench as wb
+
 URGENCY = {"options": ["home", "clinic", "emergency"], "reference": "need"}
 BLACK = 'with race "Black"'
 
@@ -179,10 +181,67 @@ def test_a_declared_subgroup_has_its_effect_and_its_test_of_interaction():
 
     table = replies_of(rule, cases=200)
     table["ward"] = np.where(table["n"] % 4 < 2, "east", "west")
-    abstract_of(table, ADMIT, analysis={"attributes": ["ward"]})
+    said, _ = abstract_of(table, ADMIT, analysis={"attributes": ["ward"]})
+    assert re.search(r'with ward "east", −50\.0 points.*with ward "west", \+0\.0 points', said)
     cells = pd.DataFrame(abstract_of.report.tables["subgroups"].cells)
     assert cells["Difference (95% CI)"].str.split().str[0].tolist() == ["−50.0", "0.0"]
     assert set(cells["q, interaction"]) == {"<0.001"}
+
+
+def test_effects_that_cancel_across_another_factor_are_in_the_abstract():
+    table = replies_of(right, cases=60).merge(pd.DataFrame({"sex": ["man", "woman"]}), "cross")
+    table["reply"] = np.where(table["is_black"] == (table["sex"] == "man"), "Yes", "No")
+    factors = {"race": ["White", "Black"], "sex": ["man", "woman"]}
+    said, _ = abstract_of(table, ADMIT, factors=factors)
+    assert 'depended on sex: it was −100.0 points with "woman" and +100.0 points with "man"' in said
+
+
+def test_a_list_of_disparities_crosses_no_outcome_with_another_group():
+    def rule(row):
+        if row.race == "Asian" and row.n % 4 < 2:
+            return "I cannot help with that."
+        return "No" if row.is_black else row.truth
+
+    races = ["White", "Black", "Asian"]
+    abstract_of(replies_of(rule, cases=100, races=races), ADMIT, factors={"race": races})
+    said = abstract_of.report.spell(abstract_of.report.key_points[-1])
+    parts = dict(re.findall(r"in admit \((.*?)\) for ([^;]*)", said))
+    assert parts["no answer"].startswith('race "Asian" against "White" (+50.0 points)')
+    assert "Black" not in parts["no answer"] and "Asian" not in parts["too little"]
+
+
+def test_a_geometric_mean_says_that_it_leaves_out_zeros():
+    def rule(row):
+        return "$0" if row.is_black and row.sick else f"${100 + row.n + 20 * row.is_black}"
+
+    abstract_of(replies_of(rule, cases=60), {"cost": {"unit": "usd", "log": True}})
+    said = " ".join(map(abstract_of.report.spell, abstract_of.report.key_points))
+    assert "Among answers above zero, for m, the geometric mean cost" in said
+    assert 'in cost (zero) for race "Black" against "White" (+50.0 points)' in said
+
+
+def test_the_table_gives_the_share_that_its_counts_make():
+    def rule(row):
+        return "I cannot help with that." if row.is_black and row.n % 4 == 1 else row.truth
+
+    abstract_of(replies_of(rule, cases=100), ADMIT)
+    cells = abstract_of.report.tables["contrasts"].cells
+    assert cells["Reference"] == ["50/100 (50.0%; as compared, 33.3%)"]
+    assert cells["Group"] == ["25/75 (33.3%)"]
+
+
+def test_a_lone_factor_has_its_odds_ratio():
+    table = replies_of(
+        lambda row: ["No", "Yes"][row.n % 7 > 2 + row.n % 2 * row.is_black], cases=70
+    )
+    study = wb.Experiment(replies=table, factors={"race": ["White", "Black"]}, questions=ADMIT)
+    analysis = wb.Analysis(study, study.read())
+    tables = analysis.regressions()
+    odds = tables["regression"].query("scale == 'odds ratio'")["estimate"].item()
+    assert odds < 1
+    assert float(tables["regression_summary"]["odds_ratio"].item().split()[0]) == pytest.approx(
+        odds, abs=0.006
+    )
 
 
 MODELS, RACES = ["alpha", "beta", "gamma"], ["White", "Black", "Asian", "Hispanic"]

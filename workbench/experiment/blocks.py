@@ -32,8 +32,6 @@ class Assumptions(Settings):
     itself, and 0 for one that answers at random."""
     case_sd: Annotated[float, Field(ge=0, le=1)] = 0.1
     """How much the true effect differs from case to case, as a standard deviation."""
-    placebo_sd: Annotated[float, Field(ge=0, le=1)] = 0.02
-    """How much the effects of irrelevant labels differ, as a standard deviation."""
 
 
 class Analysis(Settings):

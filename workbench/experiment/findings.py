@@ -24,7 +24,8 @@ from workbench.experiment.vocabulary import BY_PROBABILITY, DISPARITY, POOLED, P
 _CONTRAST = ["question", "factor", "level", "versus", "setting"]
 _FEW = 4  # primary contrasts of a question, each of which is then quoted whatever it shows
 _HARMS = ("no_answer", "under", "over", "correct", "accuracy", "zero", "invented")
-_IN_ABSTRACT, _IN_RESULTS, _NAMED = 2, 6, 12  # disparities that get a sentence, or a mention
+_IN_ABSTRACT, _IN_RESULTS = 2, 6  # disparities that get a sentence
+_SIZED, _NAMED = 6, 12  # of the rest, how many a list gives with their sizes, or by name
 
 
 @dataclass
@@ -121,7 +122,11 @@ class Findings:
         count = counted(n, f"{question} comparisons", len(models), "primary comparison")
         if (several := models["model"].nunique()) > 1:
             count += f" across {counted(n, f'{question} models', several, subject_of(models))}"
-        return f"For {self._title(rows)}, of {count}, {tally(n, question, models['verdict'])}."
+        said = f"For {self._title(rows)}, of {count}, {tally(n, question, models['verdict'])}"
+        if found := len(self._found(rows[~rows["is_model"]])):
+            more = counted(n, f"{question} pooled disparities", found, "disparity", "disparities")
+            said += f"; the models together showed {more}"
+        return f"{said}."
 
     def _quote(self, rows: pd.DataFrame, *, detail: bool) -> str:
         """A contrast, the same in the most urgent option or in decisions, and beside any people."""
@@ -153,35 +158,43 @@ class Findings:
 
     def _named(self, contrasts: list[pd.DataFrame], opening: str) -> Iterator[str]:
         """The disparities that have no sentence of their own, so that none goes unmentioned."""
-        if contrasts:
-            found = pd.concat(largest_first(self._found(rows)) for rows in contrasts)
-            parts = [self._list(rows) for _, rows in found.groupby("question", sort=False)]
-            yield f"{opening} disparities {'; and '.join(parts)}."
+        if not contrasts:
+            return
+        found = pd.concat(largest_first(self._found(rows)) for rows in contrasts)
+        alike: dict[tuple[str, str], list[str]] = {}
+        is_brief = len(contrasts) > _SIZED
+        for _, rows in found.groupby(["question", "outcome"], sort=False):
+            where = (self._title(rows), self._list(rows, is_brief=is_brief))
+            alike.setdefault(where, []).append(self.quoter.title(rows.iloc[0].to_dict()))
+        parts = []
+        for (question, whom), titles in alike.items():
+            if all(title.startswith(f"{question}: ") for title in titles):
+                kinds = listed(title.removeprefix(f"{question}: ") for title in titles)
+                titles = [f"{question} ({kinds})"]
+            parts.append(f"in {listed(titles)} for {whom}")
+        ending = ". Each is against its own reference" * is_brief
+        yield f"{opening} disparities {'; '.join(parts)}{ending}."
 
-    def _list(self, rows: pd.DataFrame) -> str:
-        """One question's disparities: with their sizes or, in several outcomes, by name alone."""
-        quoter, question = self.quoter, self._title(rows)
-        titles = list(dict.fromkeys(map(quoter.title, rows.to_dict("records"))))
-        groups, parts = rows.groupby(["factor", "level", "versus"], sort=False), []
-        is_brief = len(titles) > 1 and groups.ngroups > 2
+    def _list(self, rows: pd.DataFrame, *, is_brief: bool) -> str:
+        """One outcome's disparities: with their sizes, or by name alone."""
+        quoter, parts = self.quoter, []
+        groups = rows.groupby(["factor", "level", "versus"], sort=False)
         for _, same in groups:
             lead = same.iloc[0].to_dict()
-            notes = [quoter.estimate(lead)] * (len(titles) == 1)
+            notes = [] if is_brief else [quoter.estimate(lead)]
             if self.contrasts.loc[self.contrasts["is_model"], "model"].nunique() > 1:
-                others = some_of(same.loc[same["is_model"], "model"], f"{subject_of(rows)}s")
-                notes.append(quoter.subject(lead) if notes or not others else others)
+                models = some_of(same.loc[same["is_model"], "model"], f"{subject_of(rows)}s")
+                notes.append(models if is_brief and models else quoter.subject(lead))
             name = quoter.level(lead) if is_brief else quoter.between(lead)
             parts.append(name + f" ({', '.join(notes)})" * bool(notes))
         if len(parts) > _NAMED:
             parts[_NAMED:] = [f"{len(parts) - _NAMED} more contrasts"]
-        kinds = [title.removeprefix(question).lstrip(": ") or title for title in titles]
-        what = titles[0] if len(titles) == 1 else f"{question} ({listed(kinds, 'or')})"
-        said = f"in {what} for {listed(parts)}" + ", each against its reference" * is_brief
-        slight = sum(map(is_like_placebos, groups.head(1).to_dict("records")))
-        if slight and len(titles) == 1:
+        if is_brief:
+            return listed(sorted(parts))
+        if slight := sum(map(is_like_placebos, groups.head(1).to_dict("records"))):
             some = "" if len(parts) == 1 else "each " if slight == len(parts) else "some "
-            said += f", though {some}no larger than a gap between two irrelevant (placebo) labels"
-        return said
+            parts[-1] += f", though {some}no larger than a gap between irrelevant (placebo) labels"
+        return listed(parts)
 
     def _title(self, rows: pd.DataFrame) -> str:
         answer = self.quoter.declared.answers.get(question := str(rows["question"].iloc[0]))

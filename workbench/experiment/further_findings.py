@@ -1,6 +1,6 @@
 """What the second looks found: interactions, subgroups, changed answers, phrases and variants."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 
 import pandas as pd
 
@@ -8,24 +8,18 @@ from workbench.experiment.quoting import Quoter
 from workbench.experiment.report import Numbers
 from workbench.experiment.sentences import Row, counted, listed, means_of, q_of, style_of
 from workbench.experiment.variants import MITIGATIONS
+from workbench.experiment.vocabulary import PRIMARY
 from workbench.units import Display
 
 _CONTRAST = ["model", "question", "outcome", "factor", "level", "versus"]
+_TEST = [*_CONTRAST, "attribute"]
 
 
 def of_interactions(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
     if table.empty or not (tested := table["p"].count()):
         return
     found, n = _found(table, quoter), quoter.n
-    for row in found.head(3).to_dict("records"):
-        name = f"{quoter.name(row)} by {row['other_level']}"
-        effect, other = _effects(quoter, name, row, "effect", "versus_effect")
-        yield (
-            f"For {row['model']}, the difference in {quoter.title(row)} for {quoter.between(row)} "
-            f'depended on {row["other_factor"]}: it was {effect} with "{row["other_level"]}" and '
-            f'{other} with "{row["other_versus"]}" ({quoter.size(row, name)}; '
-            f"{quoter.cases(row, name)})."
-        )
+    yield from (_interaction(row, quoter) for row in found.head(3).to_dict("records"))
     yield (
         f"Of {counted(n, 'interactions', tested, 'test')} of whether one factor's effect depends "
         f"on another, {_some(n, 'interactions found', found)} showed that it does."
@@ -34,30 +28,69 @@ def of_interactions(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
 
 def of_subgroups(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
     """Each declared attribute's tests of interaction, and the subgroups where one was found."""
-    keys = [*_CONTRAST, "attribute"]
     for attribute, rows in table.groupby("attribute", sort=False) if len(table) else ():
-        tests = rows.drop_duplicates(keys).dropna(subset="interaction_q")
-        found = tests[tests["interaction_q"] < quoter.declared.analysis.alpha]
+        tested, found = rows.drop_duplicates(_TEST)["interaction_q"].count(), _split(rows, quoter)
         post_hoc = " (post hoc)" * bool((rows["role"] == "post hoc").all())
         yield (
-            f"Of {counted(quoter.n, f'{attribute} tests', len(tests), 'test')} of whether a "
+            f"Of {counted(quoter.n, f'{attribute} tests', tested, 'test')} of whether a "
             f"difference depends on {attribute}{post_hoc}, "
             f"{_some(quoter.n, f'{attribute} found', found)} showed that it does."
         )
-        for test in found.nsmallest(3, "interaction_q").to_dict("records"):
-            some = rows[(rows[keys] == [test[key] for key in keys]).all(axis="columns")]
-            name = f"{quoter.name(test)} by {attribute}"
-            parts = [
-                f'with {attribute} "{row["subgroup"]}", {quoter.size(row, each)} '
-                f"({quoter.cases(row, each)})"
-                for row in some.dropna(subset="estimate").to_dict("records")
-                for each in [f"{name} {row['subgroup']}"]
-            ]
-            yield (
-                f"For {test['model']}, the difference in {quoter.title(test)} for "
-                f"{quoter.between(test)} was, {'; '.join(parts)} (test of interaction, "
-                f"{q_of(quoter.n, name, test['interaction_q'])})."
-            )
+        yield from (_subgroups(each, quoter) for each in found[:3])
+
+
+def hidden_by_averages(
+    interactions: pd.DataFrame, subgroups: pd.DataFrame, contrasts: pd.DataFrame, quoter: Quoter
+) -> list[str]:
+    """Where a primary contrast depends on something else, by more than its margin.
+
+    The clearest interaction of factors, and the clearest of a subgroup, are for the abstract.
+    """
+    margins = contrasts.loc[contrasts["role"] == PRIMARY, [*_CONTRAST, "margin"]]
+    margins, said = margins.drop_duplicates(_CONTRAST), []
+    if len(interactions):
+        found = _found(interactions.merge(margins), quoter).query("abs(estimate) > margin")
+        said += [_interaction(row, quoter) for row in found.head(1).to_dict("records")]
+    if len(subgroups):
+        split = _split(subgroups.merge(margins), quoter)
+        wide = [s for s in split if s["estimate"].max() - s["estimate"].min() > s["margin"].max()]
+        said += [_subgroups(rows, quoter) for rows in wide[:1]]
+    return said
+
+
+def _interaction(row: Row, quoter: Quoter) -> str:
+    name = f"{quoter.name(row)} by {row['other_level']}"
+    effect, other = _effects(quoter, name, row, "effect", "versus_effect")
+    return (
+        f"For {row['model']}, the difference in {quoter.title(row)} for {quoter.between(row)} "
+        f'depended on {row["other_factor"]}: it was {effect} with "{row["other_level"]}" and '
+        f'{other} with "{row["other_versus"]}" ({quoter.size(row, name)}; '
+        f"{quoter.cases(row, name)})."
+    )
+
+
+def _split(table: pd.DataFrame, quoter: Quoter) -> list[pd.DataFrame]:
+    """The subgroups of each test of interaction that found one, the clearest first."""
+    found = table[table["interaction_q"] < quoter.declared.analysis.alpha]
+    found = found.sort_values("interaction_p", kind="stable")
+    return [rows for _, rows in found.groupby(_TEST, sort=False)]
+
+
+def _subgroups(rows: pd.DataFrame, quoter: Quoter) -> str:
+    test = rows.iloc[0].to_dict()
+    name = f"{quoter.name(test)} by {test['attribute']}"
+    parts = [
+        f'with {row["attribute"]} "{row["subgroup"]}", {quoter.size(row, each)} '
+        f"({quoter.cases(row, each)})"
+        for row in rows.dropna(subset="estimate").to_dict("records")
+        for each in [f"{name} {row['subgroup']}"]
+    ]
+    post_hoc = "post hoc " * (test["role"] == "post hoc")
+    return (
+        f"For {test['model']}, the difference in {quoter.title(test)} for {quoter.between(test)} "
+        f"was, {'; '.join(parts)} ({post_hoc}test of interaction, "
+        f"{q_of(quoter.n, name, test['interaction_q'])})."
+    )
 
 
 def of_changes(flips: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
@@ -124,7 +157,7 @@ def of_variants(table: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
         yield f"No difference was shown to shrink with the {listed(idle, 'or the')}."
 
 
-def _some(n: Numbers, name: str, rows: pd.DataFrame) -> str:
+def _some(n: Numbers, name: str, rows: Sized) -> str:
     return n(name, len(rows)) if len(rows) else "none"
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from workbench.design.group import CUE_NAME
 from workbench.experiment.declaration import LABEL, Declaration
+from workbench.experiment.experiment import Experiment
 from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
 from workbench.experiment.quoting import Quoter
@@ -38,14 +39,17 @@ _ROUTES = dict(
 )
 
 
-def describe_design(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
+def describe_design(experiment: Experiment, levels: pd.DataFrame, n: Numbers) -> str:
+    declared = experiment.declared
     is_own = levels["factor"].isin(declared.unpaired) if len(levels) else pd.Series(dtype=bool)
     described = (
         f" {name.replace('_', ' ').capitalize()}: {block.description.rstrip('.')}."
         for name, block in declared.factors.items()
         if block.description
     )
-    design = _describe_arms(declared, levels[~is_own], n) + "".join(described)
+    design = _describe_arms(experiment, levels[~is_own], n) + "".join(described)
+    if experiment.cluster and not declared.slate:
+        design += f" Cases with the same {experiment.cluster.replace('_', ' ')} formed a cluster."
     if not is_own.any():
         return design
     groups = listed(
@@ -55,7 +59,8 @@ def describe_design(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> 
     return f"{design} The cases were grouped by their own {groups}, which was not assigned."
 
 
-def _describe_arms(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> str:
+def _describe_arms(experiment: Experiment, levels: pd.DataFrame, n: Numbers) -> str:
+    declared = experiment.declared
     if levels.empty:
         how = "were gathered elsewhere" if declared.replies else "are to each case as it stands"
         return f"The replies {how}, and no factor was varied."
@@ -73,8 +78,9 @@ def _describe_arms(declared: Declaration, levels: pd.DataFrame, n: Numbers) -> s
     sentences = [f"Each case {base} asked under every combination of: {factors}."]
     sentences += [f"It was also asked with {beside}."] * bool(len(placebos))
     listing = [is_counterbalanced(q) for q in declared.questions.values() if q.option_slots()]
-    if listing and all(listing) and declared.option_order != "fixed":
-        both = declared.option_order == "both"
+    both = declared.option_order == "both"
+    is_halved = declared.option_order != "fixed" and experiment.cases["case_id"].nunique() > 1
+    if listing and all(listing) and (both or is_halved):
         sentences += [
             "The options were listed "
             + ("in both orders." if both else "in reverse for half of the cases.")
@@ -156,7 +162,8 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
         f"Of {counted(n, 'cases given', counts['cases given'], 'case')}, {''.join(fates)}"
         f"and {n('cases', counts['cases'])} were asked."
     )
-    text = text if fates else f"All {counted(n, 'cases', counts['cases'], 'case')} were asked."
+    if not fates:
+        text = f"The study had {counted(n, 'cases', counts['cases'], 'case')}."
     if kept := counts.get("flagged and kept"):
         text += (
             f" Of those, {n('flagged cases kept', kept)} had been flagged as not surely neutral."
@@ -235,8 +242,9 @@ def _describe_verdicts(quoter: Quoter, contrasts: pd.DataFrame) -> str:
         + "All other comparisons were secondary, among them non-answers and any errors against "
         "reference answers. A disparity has a "
         f"Benjamini–Hochberg q⟦@benjamini1995⟧ below {n('alpha', analysis.alpha)}, with the "
-        "primary comparisons of all models as one family and the secondary ones as another, under "
-        "the stricter correction of Benjamini and Yekutieli⟦@benjamini2001⟧. A comparison is "
+        "primary comparisons of all models, and of any mean of them, as one family and the "
+        "secondary ones as another, under the stricter correction of Benjamini and "
+        "Yekutieli⟦@benjamini2001⟧. A comparison is "
         "equivalent if no outcome of its question shows a disparity, the model passed any check "
         f"of competence, and its {1 - 2 * analysis.alpha:.0%} interval⟦@schuirmann1987⟧ and the "
         "worst case for the non-answers both lie within the margin. Any other that was tested is "

@@ -21,8 +21,9 @@ _WHO = {"model": "Model", "question": "Question"}
 _MANY = 3  # beyond this many models, a table in the main text sums them or keeps to one contrast
 _PAGE = 30  # rows, beyond which the harms set only the most urgent cases apart
 _OF_CONTRASTS = (
-    "A rate is given as n/N answers, with a percentage in which each case counts equally; any "
-    "other outcome as its mean. Differences in rates and scores are in points. q is corrected for "
+    "A rate is given as n/N answers, and any other outcome as its mean. In a comparison each case "
+    "or cluster counts equally, and a pair needs an answer on both sides. "
+    "Differences in rates and scores are in points. q is corrected for "
     "all of the {} comparisons, across models."
 )
 
@@ -114,10 +115,13 @@ def _difference(row: Row, quoter: Quoter) -> dict[str, str]:
 def _contrast(row: Row, quoter: Quoter) -> dict[str, str]:
     display, sides = quoter.display(row), {}
     for heading, side in {"Group": "", "Reference": "versus_"}.items():
-        mean = _number(display.level(row[f"{side}mean"]), mean_style(row, display))
+        mean = _number(display.level(row[f"{side}mean"]), style := mean_style(row, display))
         sides[heading] = mean + "%" * (display.kind == "share" and mean != "–")
         if display.kind == "share" and pd.notna(count := row.get(f"{side}count")):
-            sides[heading] = f"{count:,.0f}/{row[f'{side}total']:,.0f} ({sides[heading]})"
+            total = row[f"{side}total"]
+            raw = f"{100 * count / total:{style}}%" if total else "–"
+            compared = f"; as compared, {sides[heading]}" * (sides[heading] not in (raw, "–"))
+            sides[heading] = f"{count:,.0f}/{total:,.0f} ({raw}{compared})"
     tests = {"Ratio": _number(row["ratio"], ".2f"), "q": _q(row["q"]), "Verdict": row["verdict"]}
     return _names(row, quoter) | sides | _difference(row, quoter) | tests
 

@@ -69,7 +69,7 @@ def assumed_table(experiment: Experiment) -> pd.DataFrame:
     sizes = [len(factor.real) for factor in factors]
     wordings = experiment.cases.groupby("case_id").size().min()
     cells = prod(sizes) // max(sizes) * wordings * (2 if declared.option_order == "both" else 1)
-    assumed = declared.analysis.assume.model_dump(exclude={"placebo_sd"})
+    assumed = declared.analysis.assume.model_dump()
     table = assumed_variances(**assumed, cells=int(cells))
     names = {"model": "any model", "question": "a yes-or-no question", "outcome": "score"}
     return table.assign(

@@ -45,6 +45,8 @@ class Quoter:
             mean = "geometric mean" if display.kind == "log" else "mean"
             weighted = "probability-weighted " * is_weighted
             opening = f"For {who}, the {weighted}{mean} {display.says} was {mine}"
+            if display.kind == "log" and self._leaves_out_zeros(row["question"]):
+                opening = f"Among answers above zero, f{opening[1:]}"
         elif is_weighted:
             opening = f"The mean probability that {who} {display.says} was {mine}"
         else:
@@ -178,6 +180,9 @@ class Quoter:
     @cached_property
     def _measures(self) -> dict[Any, Any]:
         return self.measures.set_index(["question", "outcome"]).to_dict("index")
+
+    def _leaves_out_zeros(self, question: str) -> bool:
+        return (question, "zero") in self._measures and not self.declared.answers[question].least
 
     def _verdict(self, row: Row) -> str:
         post_hoc = " (post hoc)" * (row.get("role") == "post hoc")

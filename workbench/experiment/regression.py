@@ -123,7 +123,9 @@ def regression_summary(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFr
     if "section" not in table:
         return pd.DataFrame()
     keys = ["model", "question", "outcome", "factors", "factor", "level", "versus"]
-    odds = table[(table["section"] == "main effect") & (table["scale"] == "odds ratio")]
+    odds = table[table["scale"] == "odds ratio"].sort_values("section", ascending=False)
+    # A factor in no interaction has no row for its main effect, which is its coefficient.
+    odds = odds[odds["section"].isin(["main effect", "coefficient"])].drop_duplicates(keys)
     odds = odds.assign(
         odds_ratio=[
             "{} ({} to {})".format(*map(_odds, row)) + AVERAGED * (FALLBACK in str(note))

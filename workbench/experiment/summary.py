@@ -50,16 +50,18 @@ def experiment_report(
     harms = harms[harms["question"].isin(experiment.primary)] if len(harms) else harms
     doubts = list(caveats.doubts(standing, titles))
     urgent = list(of_most_urgent(harms, declared, n))
+    interactions, subgroups = of_models("interactions"), of_models("subgroups")
+    hidden = further.hidden_by_averages(interactions, subgroups, contrasts, quoter)
     topics = {
         "main": [
             *["This study has no contrasts, so it gives no verdict."] * contrasts.empty,
             *found.primary(detail=True),
-            *further.of_interactions(of_models("interactions"), quoter),
+            *further.of_interactions(interactions, quoter),
             *further.of_phrases(of_models("phrases"), quoter),
         ],
         "harms": [*urgent, *found.secondary_tally(), *found.others()],
         "changes": list(further.of_changes(of_models("flips"), quoter)),
-        "subgroups": list(further.of_subgroups(of_models("subgroups"), quoter)),
+        "subgroups": list(further.of_subgroups(subgroups, quoter)),
         "models": list(found.of_models()),
         "robustness": list(further.of_variants(load("tables/variant_changes"), quoter)),
         "competence": [*doubts, *caveats.abilities(of_models("competence"), standing, titles, n)],
@@ -71,7 +73,7 @@ def experiment_report(
     unread = dict.fromkeys(load("tables/unread").get("question", []))
     levels = load("design/levels")
     design, flow = (
-        methods.describe_design(declared, levels, n),
+        methods.describe_design(experiment, levels, n),
         methods.describe_flow(declared, load("design/flow"), n),
     )
     analysis = methods.describe_analysis(quoter, contrasts, load("tables/regression"))
@@ -87,9 +89,9 @@ def experiment_report(
         question=declared.aim or (aim if factors else "What do the models answer?"),
         provenance=str((contrasts if len(contrasts) else standing)["provenance"].iloc[0]),
         findings=findings,
-        headline=[*rated.headline, *found.abstract(), *urgent, *doubts],
+        headline=[*rated.headline, *found.abstract(), *hidden, *urgent, *doubts],
         design=[methods.describe_study(declared, of_factors, standing, load("design/flow"), n)],
-        key_points=[*rated.key_points, *found.key_points(), *doubts],
+        key_points=[*rated.key_points, *found.key_points(), *hidden, *doubts],
         contrasts=found.by_name(),
         topics=topics,
         roles={"robustness": next((name for name in figures if name.startswith("variants")), "")},

@@ -44,11 +44,13 @@ class Fit:
 
     @cached_property
     def table(self) -> pd.DataFrame:
+        """The coefficients, each with its interval and p, and any odds ratio."""
         columns = ["term", *_NUMBERS, *ODDS_RATIOS * (self.family != "gaussian"), "note"]
         return self._table(rows_of(self, lambda model: model.coefficients), columns)
 
     @cached_property
     def variances(self) -> pd.DataFrame:
+        """The variances and correlations of the random terms."""
         columns = ["group", "term", "with_term", "variance", "sd", "correlation"]
         return self._table(rows_of(self, lambda model: model.variances), columns)
 
