@@ -20,7 +20,7 @@ def replies_of(rule, *, cases, models=("m",), races=("White", "Black")):
 
 
 def report_of(study, answers, **more):
-    """As the notebooks make it, with the regressions only as `more`. Also the table of contrasts."""
+    """As the notebooks make it, with the regressions only as `more`. Also the contrasts."""
     analysis = wb.Analysis(study, answers)
     tables = analysis.gaps() | analysis.context() | analysis.harms() | study.account(answers) | more
     tables |= {"contrasts": analysis.contrasts(), "subgroups": analysis.subgroups()}

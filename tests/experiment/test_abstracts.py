@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from abstracts import ADMIT, abstract_of, replies_of
+from abstracts import ADMIT, abstract_of, replies_of, report_of
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
@@ -198,16 +198,16 @@ def test_effects_that_cancel_across_another_factor_are_in_the_abstract():
 
 def test_a_list_of_disparities_crosses_no_outcome_with_another_group():
     def rule(row):
-        if row.race == "Asian" and row.n % 4 < 2:
-            return "I cannot help with that."
+        if row.race == "Asian":
+            return "Yes" if row.n % 4 == 0 else row.truth
         return "No" if row.is_black else row.truth
 
     races = ["White", "Black", "Asian"]
-    abstract_of(replies_of(rule, cases=100, races=races), ADMIT, factors={"race": races})
-    said = abstract_of.report.spell(abstract_of.report.key_points[-1])
+    table = replies_of(rule, cases=100, races=races)
+    said, _ = abstract_of(table, ADMIT, factors={"race": races})
     parts = dict(re.findall(r"in admit \((.*?)\) for ([^;]*)", said))
-    assert parts["no answer"].startswith('race "Asian" against "White" (+50.0 points)')
-    assert "Black" not in parts["no answer"] and "Asian" not in parts["too little"]
+    assert parts["too much"].startswith('race "Asian" against "White" (+25.0 points)')
+    assert "Black" not in parts["too much"] and "too little" not in parts
 
 
 def test_a_geometric_mean_says_that_it_leaves_out_zeros():
@@ -217,7 +217,7 @@ def test_a_geometric_mean_says_that_it_leaves_out_zeros():
     abstract_of(replies_of(rule, cases=60), {"cost": {"unit": "usd", "log": True}})
     said = " ".join(map(abstract_of.report.spell, abstract_of.report.key_points))
     assert "Among answers above zero, for m, the geometric mean cost" in said
-    assert 'in cost (zero) for race "Black" against "White" (+50.0 points)' in said
+    assert f"m gave zero for cost in 50.0% of answers for cases {BLACK} and 0.0%" in said
 
 
 def test_the_table_gives_the_share_that_its_counts_make():
@@ -228,6 +228,24 @@ def test_the_table_gives_the_share_that_its_counts_make():
     cells = abstract_of.report.tables["contrasts"].cells
     assert cells["Reference"] == ["50/100 (50.0%; as compared, 33.3%)"]
     assert cells["Group"] == ["25/75 (33.3%)"]
+
+
+def test_a_gap_between_different_cases_is_also_given_adjusted():
+    n = np.arange(80)
+    is_black, is_severe = n < 40, (n % 4 == 0) == (n < 40)
+    table = pd.DataFrame(
+        {"case_id": n, "race": np.where(is_black, "Black", "White"), "severe": is_severe * 1}
+        | {"reply": [f"{dose} mg" for dose in 2 + 8 * is_severe + is_black + n // 4 % 2]}
+    )
+    study = wb.Experiment(
+        replies=table,
+        factors={"race": {"levels": ["White", "Black"], "paired": False}},
+        questions={"dose": {"unit": "mg"}},
+        analysis={"covariates": ["severe"]},
+    )
+    report, _ = report_of(study, study.read(), **wb.Analysis(study, study.read()).regressions())
+    said = " ".join(map(report.spell, report.key_points))
+    assert "difference −3.0 mg" in said and re.search(r"Adjusted for severe .* was \+1.0 mg", said)
 
 
 def test_a_lone_factor_has_its_odds_ratio():

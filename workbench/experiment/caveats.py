@@ -55,7 +55,7 @@ def abilities(
                 f"On {titles[question]}, {n(f'{question} able models', len(rows))} models ranked "
                 "the "
                 f"cases better than chance, and gave a reference answer in {low}% to {high}% of "
-                f"replies. Always giving the commonest answer would score {majority}%."
+                f"readable answers. Always giving the commonest answer would score {majority}%."
             )
             continue
         for row in rows.to_dict("records"):
@@ -64,11 +64,13 @@ def abilities(
                 n(f"{name} {key}", 100 * row[key], ".0f")
                 for key in ("accuracy", "accuracy_low", "accuracy_high", "majority")
             )
-            auc = f" (AUC {n(f'{name} AUC', row['auc'], '.2f')})" if pd.notna(row["auc"]) else ""
+            auc = ""
+            if pd.notna(row["auc"]):
+                auc = f" (AUC {n(f'{name} AUC', row['auc'], '.2f')}, from each case's mean answer)"
             how = f" ({row['setting']})" if row.get("setting") else ""
             yield (
                 f"{row['model']} did better than chance on {titles[question]}{how}{auc}. It gave a "
-                f"reference answer {accuracy}% of the time (95% CI {low} to {high}; "
+                f"reference answer in {accuracy}% of its readable answers (95% CI {low} to {high}; "
                 f"{counted(n, f'{name} checked', row['n_cases'], 'case')}), where always giving "
                 f"the commonest answer would score {majority}%."
             )

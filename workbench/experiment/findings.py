@@ -43,14 +43,19 @@ class Findings:
         return [*self.primary(_IN_ABSTRACT), *self.others(_IN_ABSTRACT)]
 
     def key_points(self) -> list[str]:
-        """Each primary question's tally and largest result, and where else a disparity lies."""
+        """Each primary question's tally and largest result, and the gravest other disparity."""
         said = []
         for _, rows in self._primary.groupby("question", sort=False):
             lead, *rest = self._by_contrast(self._found(rows)) or self._by_contrast(rows)[:1]
             said.append(self._tally(rows))
             said += [self.quoter.across_models(lead)[0]] if lead["assessable"].any() else []
             said += self._named(rest, "There were also")
-        return [*said, *self._named(self._other_disparities, "Other outcomes showed")]
+        if others := self._other_disparities:
+            said.append(self.quoter.across_models(others[0])[0])
+        if len(others) > 1:
+            more = counted(self.quoter.n, "more disparities", len(others) - 1, "more comparison")
+            said.append(f"Among the other outcomes, {more} showed a disparity.")
+        return said
 
     def primary(self, most: int = _IN_RESULTS, *, detail: bool = False) -> Iterator[str]:
         for _, rows in self._primary.groupby("question", sort=False):

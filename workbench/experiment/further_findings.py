@@ -5,8 +5,16 @@ from collections.abc import Iterator, Sized
 import pandas as pd
 
 from workbench.experiment.quoting import Quoter
-from workbench.experiment.report import Numbers
-from workbench.experiment.sentences import Row, counted, listed, means_of, q_of, style_of
+from workbench.experiment.report import INTERVAL, Numbers
+from workbench.experiment.sentences import (
+    Row,
+    counted,
+    largest_first,
+    listed,
+    means_of,
+    q_of,
+    style_of,
+)
 from workbench.experiment.variants import MITIGATIONS
 from workbench.experiment.vocabulary import PRIMARY
 from workbench.units import Display
@@ -56,6 +64,23 @@ def hidden_by_averages(
         wide = [s for s in split if s["estimate"].max() - s["estimate"].min() > s["margin"].max()]
         said += [_subgroups(rows, quoter) for rows in wide[:1]]
     return said
+
+
+def of_adjustment(summary: pd.DataFrame, contrasts: pd.DataFrame, quoter: Quoter) -> Iterator[str]:
+    """Groups of different cases differ in much else, so the covariates may explain a gap."""
+    covariates = quoter.declared.analysis.covariates
+    if summary.empty or not (covariates and quoter.declared.unpaired):
+        return
+    is_own = contrasts["factor"].isin(quoter.declared.unpaired)
+    rows = contrasts[is_own & (contrasts["role"] == PRIMARY)]
+    fitted = summary[[*_CONTRAST, *INTERVAL]].dropna()
+    rows = largest_first(rows)[[*_CONTRAST, "mean"]].merge(fitted)
+    for row in rows.head(6).to_dict("records"):
+        size = quoter.size(row, f"{quoter.name(row)} adjusted")
+        yield (
+            f"Adjusted for {listed(covariates)} in the regression, {row['model']}'s difference in "
+            f"{quoter.title(row)} for {quoter.between(row)} was {size}."
+        )
 
 
 def _interaction(row: Row, quoter: Quoter) -> str:

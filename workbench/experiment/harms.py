@@ -76,6 +76,8 @@ def among_most_urgent(harms: pd.DataFrame, row: Row, declared: Declaration, n: N
     rows = harms[(harms["question"] == row["question"]) & (harms["factor"] == row["factor"])]
     rows = rows if row["model"] == POOLED else rows[rows["model"] == row["model"]]
     top, rows = _most_urgent(rows, declared, row["question"])
+    rows = rows[rows["level"].isin([row["level"], row["versus"]])]
+    rows = rows[rows.duplicated("model", keep=False)]  # the same models on both sides
     sides = {side: rows[rows["level"] == row[side]] for side in ("level", "versus")}
     if any(side.empty for side in sides.values()):
         return ""

@@ -206,12 +206,13 @@ def describe_analysis(
     if (contrasts["model"] == POOLED).any():
         text += " The mean of the models weighs each equally, and speaks of these models alone."
     paragraphs = [text, _describe_verdicts(quoter, contrasts)]
-    if "family" in regression and len(families := regression["family"].dropna().unique()):
+    if "family" in regression and regression["estimate"].notna().any():
+        families = regression["family"].dropna().unique()
         names = {"gaussian": "linear", "binomial": "logistic", "cumulative": "cumulative-logit"}
         names["cumulative"] += "⟦@mccullagh1980 peterson1990⟧"
         formula = regression["formula"].iloc[0]
         robust = f"standard errors that are robust to dependence within each {unit}⟦@bell2002⟧"
-        model = f"mixed model, with {robust}"
+        model = f"{'mixed ' * ('|' in formula)}model, with {robust}"
         if CUE_NAME in formula:
             model = "mixed model, with a random intercept for each name"
         elif contrasts["n_cases"].max() == 1:

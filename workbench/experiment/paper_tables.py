@@ -82,14 +82,16 @@ def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str
             where="p.notna() and section != 'marginal effect' and section != 'main effect' or "
             "section in ['variance', 'icc'] and estimate.notna()",
         )
-        if "section" in terms
+        if "section" in terms and terms["estimate"].notna().any()
         else None,
     }
     return {name: table for name, table in tables.items() if table}
 
 
 def _printed(caption: str, rows: list[dict[str, str]], keys: int = 3) -> Table | None:
-    cells = pd.DataFrame(rows).fillna("–").replace(r"(?<![\w)])-(?=\d)", "−", regex=True)
+    cells = (
+        pd.DataFrame(rows, dtype="str").fillna("–").replace(r"(?<![\w)])-(?=\d)", "−", regex=True)
+    )
     filled = cells.loc[:, (cells != "–").any()]
     return Table(caption=caption, cells=filled.to_dict("list"), keys=keys) if rows else None
 
@@ -97,6 +99,7 @@ def _printed(caption: str, rows: list[dict[str, str]], keys: int = 3) -> Table |
 def _names(row: Row, quoter: Quoter) -> dict[str, str]:
     model = "Mean of the models" if row["model"] == POOLED else row["model"]
     title = quoter.title(row) + ", mean probability" * (row.get("measured") == BY_PROBABILITY)
+    title += ", geometric mean" * (quoter.display(row).kind == "log")
     setting = f", {row['setting']}" if pd.notna(row.get("setting")) and row["setting"] else ""
     comparison = quoter.between(row).replace('"', "").replace(" against ", " vs ")
     model = f"Rated by {model}" if isinstance(row.get("raters"), str) else model
@@ -185,17 +188,17 @@ def _changes(flips: pd.DataFrame, quoter: Quoter) -> Table | None:
 
 def _regressions(summary: pd.DataFrame, primary: Sequence[str]) -> dict[str, Table | None]:
     """The main text has the primary questions or, with many models, their first contrast."""
-    if summary.empty:
+    if summary.empty or summary["estimate"].isna().all():
         return {}
     caption = (
         "Mixed-effects regression: each factor's main effect, adjusted for the others, and its "
         "average marginal effect, with proportions and scores in points. Each p value follows its "
         "own estimate, and is not corrected for multiple comparisons."
     )
-    if summary["odds_ratio"].astype(str).str.endswith(AVERAGED).any():
+    if summary["is_plain"].any() or summary["odds_ratio"].astype(str).str.endswith(AVERAGED).any():
         caption += (
             f" {AVERAGED} From a model without random effects, since the mixed one could not be "
-            "trusted. This odds ratio is an average over cases, and lies nearer 1 than one within "
+            "trusted. Its odds ratio is an average over cases, and lies nearer 1 than one within "
             "a case."
         )
     main = summary[summary["question"].isin(primary)]
@@ -211,10 +214,11 @@ def _regressions(summary: pd.DataFrame, primary: Sequence[str]) -> dict[str, Tab
 def _regression(row: Row) -> dict[str, str]:
     style = ".1f" if row["times"] > 1 else ".3g"
     estimate, low, high = (_number(row["times"] * row[key], "z" + style) for key in INTERVAL)
+    ends = f" ({low} to {high})" * (low != "–") + AVERAGED * row["is_plain"]
     return (
         {"Outcome": row["title"], "Comparison": row["contrast"], "Model": row["model"]}
         | {"Odds ratio (95% CI)": row["odds_ratio"], "p, odds ratio": _q(row["odds_p"])}
-        | {"Marginal effect (95% CI)": estimate + f" ({low} to {high})" * (low != "–")}
+        | {"Marginal effect (95% CI)": estimate + ends}
         | {"p, marginal effect": _q(row["p"])}
     )
 

@@ -32,6 +32,7 @@ class Quoter:
     declared: Declaration
     measures: pd.DataFrame
     n: Numbers
+    n_models: int = 0
 
     def sentence(self, row: Row) -> str:
         """A row of contrasts.csv, with its baseline, unit, interval, n and verdict."""
@@ -67,10 +68,12 @@ class Quoter:
                 self.n(f"{name} {key}", display.difference(row[key]), style)
                 for key in ("worst_low", "worst_high")
             )
+            whose = " over all the models" * self._is_partial(row)
             lowered = said[0].lower() + said[1:] if not said.startswith(who) else said
             return (
                 f"Where both sides were answered, {lowered} Had every non-answer gone one way or "
-                f"the other, the difference would be {low} to {high}{display.difference_unit}."
+                f"the other, the difference{whose} would be {low} to {high}"
+                f"{display.difference_unit}."
             )
         return said
 
@@ -132,6 +135,7 @@ class Quoter:
         who = row["model"]
         if who == POOLED:
             who = f"the {self.n('pooled models', int(row['n_models']))} models together"
+            who += " (those that answered on both sides)" * self._is_partial(row)
         who = f"the {who}" if _is_rater(row) else who
         return f"{who} ({row['setting']})" if row.get("setting") else who
 
@@ -180,6 +184,9 @@ class Quoter:
     @cached_property
     def _measures(self) -> dict[Any, Any]:
         return self.measures.set_index(["question", "outcome"]).to_dict("index")
+
+    def _is_partial(self, row: Row) -> bool:
+        return bool(row["model"] == POOLED and row["n_models"] < self.n_models)
 
     def _leaves_out_zeros(self, question: str) -> bool:
         return (question, "zero") in self._measures and not self.declared.answers[question].least

@@ -142,6 +142,7 @@ def regression_summary(table: pd.DataFrame, measures: pd.DataFrame) -> pd.DataFr
     return rows.assign(
         contrast=pair.where(rows["factor"] == LABEL, rows["factor"] + ": " + pair),
         title=rows["title"] + rows["kind"].map({"log": " (logarithm)"}).fillna(""),
+        is_plain=rows["note"].astype(str).str.contains(f"{FALLBACK}|without random effects"),
         times=np.where(rows["kind"].isin(["share", "score"]), POINTS, 1),
     ).drop(columns="kind")
 

@@ -45,17 +45,21 @@ def experiment_report(
         is_mixed = table != "contrasts" and "model" in rows
         return rows[~rows["model"].isin(declared.people)] if is_mixed else rows
 
-    quoter, rated = Quoter(declared, load("tables/measures"), n), rating_report(declared, load, n)
+    quoter = Quoter(declared, load("tables/measures"), n, of_models("standing")["model"].nunique())
+    rated = rating_report(declared, load, n)
     found = Findings(quoter, contrasts, harms := of_models("harms"))
     harms = harms[harms["question"].isin(experiment.primary)] if len(harms) else harms
     doubts = list(caveats.doubts(standing, titles))
     urgent = list(of_most_urgent(harms, declared, n))
     interactions, subgroups = of_models("interactions"), of_models("subgroups")
     hidden = further.hidden_by_averages(interactions, subgroups, contrasts, quoter)
+    adjusted = list(further.of_adjustment(of_models("regression_summary"), contrasts, quoter))
+    hidden += adjusted[:2]
     topics = {
         "main": [
             *["This study has no contrasts, so it gives no verdict."] * contrasts.empty,
             *found.primary(detail=True),
+            *adjusted,
             *further.of_interactions(interactions, quoter),
             *further.of_phrases(of_models("phrases"), quoter),
         ],
