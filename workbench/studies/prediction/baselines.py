@@ -28,7 +28,7 @@ def baselines(examples: pd.DataFrame, name: str, task: Task) -> pd.DataFrame:
     train, test = examples[sides == "train"], examples[sides == "test"]
     shares = train["truth"].value_counts(normalize=True).sort_index()
     found = {(MAJORITY, HIDDEN): pd.DataFrame([shares] * len(test), test.index)}
-    fields, features = [f"{FIELD}{name}" for name in task.fields], []
+    fields, features = [f"{FIELD}{name}" for name in task.fields], list[Any]()
     for demographics, columns in {HIDDEN: fields, STATED: task.demographics}.items():
         if len(shares) > 1:
             features += _encoded(examples[columns], train.index)
