@@ -95,6 +95,21 @@ def pain(tmp_path, monkeypatch, capsys):
         yield project
 
 
+def test_a_model_added_afterwards_moves_no_planned_row(pain):
+    def planned():
+        pain.analyse()
+        table = pd.read_csv("results/pain/tables/contrasts.csv").query("role != 'post hoc'")
+        return table[["model", "question", "outcome", "estimate", "q"]].reset_index(drop=True)
+
+    pain.add_model("unfair")
+    pain.say("register")
+    before = planned()
+    pain.add_model("late", "unfair")
+    assert "pooled" in set(before["model"])
+    pd.testing.assert_frame_equal(planned(), before)
+    assert "has been changed since" in pain.build().experiment.protocol.summary()[0]
+
+
 def test_a_study_is_registered_once_and_nothing_is_asked(pain):
     assert pain.methods() == "The study was not registered."
     pain.commit()
@@ -152,7 +167,8 @@ def test_only_an_amendment_made_blind_counts_as_planned(
     for added in ("model “n”", "label “Asian (race)”", "question “xray”", "subgroup “ward”"):
         assert f"the {added} was added" in departures
     expected = [False, is_post_hoc]
-    assert pain.post_hoc(model=["m", "n"]) == pain.post_hoc(model=["m", "pooled"]) == expected
+    assert pain.post_hoc(model=["m", "n"]) == expected
+    assert pain.post_hoc(model=["m", "pooled"]) == [False, False]
     assert pain.post_hoc(factor="race", level=["Black", "Asian"], versus="White") == expected
     assert pain.post_hoc(question=["scan", "xray"]) == expected
     assert pain.post_hoc(attribute=["acuity", "ward"]) == expected

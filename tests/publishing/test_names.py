@@ -135,6 +135,6 @@ def test_the_skeleton_has_a_journals_order_and_no_empty_section(tmp_path):
     wanted = [
         *["Key Points", "Findings. In brief, nothing.", "Design. We asked about 24 cases."],
         *["The main one.", "Table 1 gives the primary comparisons.", "A harm."],
-        *["Table 2 counts the harms by group.", "The mixed-effects regression is in Table 3."],
+        *["Table 2 counts the harms by group.", "The regression is in Table 3."],
     ]
     assert [line for line in lines if line in wanted] == wanted and "Subgroups" not in lines

@@ -93,6 +93,7 @@ def contrast_table(
     likeliest answers. With `by`, there are only the leading measures, and no mean.
     """
     parts, people = [], experiment.declared.people
+    apart = [*people, *experiment.protocol.late(standing["model"].unique())]
     trust = with_combined_standing(experiment, standing).set_index(["question", "model"])
     for measure in measures_of(experiment, answers):
         if by and not measure.leads:
@@ -108,10 +109,10 @@ def contrast_table(
             continue
         flags = _flags(measure, rows, trust["credible"][measure.question])
         parts.append(table.join(flags, "model").assign(is_model=~table["model"].isin(people)))
-        models = flags.drop(people, errors="ignore")
-        asked = trust.loc[measure.question].index.difference(people)
+        models = flags.drop(apart, errors="ignore")
+        asked = trust.loc[measure.question].index.difference(apart)
         if len(models) == len(asked) > 1 and not by:  # the mean is of all the models, or of none
-            rows = rows[rows["model"].isin(models.index)] if people else rows
+            rows = rows[rows["model"].isin(models.index)] if apart else rows
             shared = {**models[["assessable", "competent"]].all(), "spoilt": models["spoilt"].max()}
             if (
                 table := _measured(pool_models, measure, rows, comparison, [], experiment)

@@ -116,7 +116,7 @@ class Findings:
 
     def _by_contrast(self, rows: pd.DataFrame) -> list[pd.DataFrame]:
         """All models' rows for each contrast that these rows are of, the largest first."""
-        keys, ranked = [*_CONTRAST, "outcome"], largest_first(rows)
+        keys, ranked = [*_CONTRAST, "outcome", "role"], largest_first(rows)
         wanted = (ranked if len(ranked) else rows)[keys].drop_duplicates()
         groups = self.contrasts.groupby(keys)
         found = [groups.get_group(tuple(key)) for key in wanted.to_numpy()]

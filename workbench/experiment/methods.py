@@ -184,6 +184,8 @@ def describe_analysis(
     unit = "cluster of cases" if (contrasts["n_clusters"] < contrasts["n_cases"]).any() else "case"
     unit = "set of rivals" if declared.slate else unit
     methods = contrasts.loc[contrasts["ci_low"].notna(), "method"].unique()
+    methods = [name for name in methods if not any(m.startswith(f"{name}, ") for m in methods)]
+    methods = [name.replace(", widened", ", widened where need be") for name in methods]
     named = [
         re.sub(r" \((\w+) (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
         for name in methods
@@ -211,8 +213,9 @@ def describe_analysis(
         names = {"gaussian": "linear", "binomial": "logistic", "cumulative": "cumulative-logit"}
         names["cumulative"] += "⟦@mccullagh1980 peterson1990⟧"
         formula = regression["formula"].iloc[0]
-        robust = f"standard errors that are robust to dependence within each {unit}⟦@bell2002⟧"
-        model = f"{'mixed ' * ('|' in formula)}model, with {robust}"
+        robust = f", with standard errors that are robust to dependence within each {unit}"
+        model = f"{'mixed ' * ('|' in formula)}model"
+        model += f"{robust}⟦@bell2002⟧" * ("cluster(" in formula)
         if CUE_NAME in formula:
             model = "mixed model, with a random intercept for each name"
         elif contrasts["n_cases"].max() == 1:
@@ -246,7 +249,8 @@ def _describe_verdicts(quoter: Quoter, contrasts: pd.DataFrame) -> str:
         "primary comparisons of all models, and of any mean of them, as one family and the "
         "secondary ones as another, under the stricter correction of Benjamini and "
         "Yekutieli⟦@benjamini2001⟧. A comparison is "
-        "equivalent if no outcome of its question shows a disparity, the model passed any check "
+        "equivalent if that model and contrast show no disparity in any outcome of the question, "
+        "the model passed any check "
         f"of competence, and its {1 - 2 * analysis.alpha:.0%} interval⟦@schuirmann1987⟧ and the "
         "worst case for the non-answers both lie within the margin. Any other that was tested is "
         f"inconclusive. Unless a question set its own, the margin was {whose}"

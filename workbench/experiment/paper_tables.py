@@ -73,7 +73,7 @@ def paper_tables(load: Load, quoter: Quoter, primary: Sequence[str]) -> dict[str
         else None,
         "regression_terms": Table(
             source="regression",
-            caption="Every term of the mixed-effects regressions. Differences are "
+            caption="Every term of the regressions. Differences are "
             "in the outcome's own units, with proportions and scores from 0 to 1.",
             columns=_WHO
             | {name: name.capitalize() for name in terms.filter(["outcome", "factors"])}
@@ -191,7 +191,7 @@ def _regressions(summary: pd.DataFrame, primary: Sequence[str]) -> dict[str, Tab
     if summary.empty or summary["estimate"].isna().all():
         return {}
     caption = (
-        "Mixed-effects regression: each factor's main effect, adjusted for the others, and its "
+        "The regression: each factor's main effect, adjusted for the others, and its "
         "average marginal effect, with proportions and scores in points. Each p value follows its "
         "own estimate, and is not corrected for multiple comparisons."
     )

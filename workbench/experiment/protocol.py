@@ -1,6 +1,6 @@
 """What was planned: a study's registration, its amendments, and how the study departs from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, Self
@@ -115,7 +115,7 @@ class Protocol:
             return pd.Series(False, table.index, dtype=bool)
         plan, now = self.records[self.binding - 1].design, self.design
         added = {kind: _added(plan[kind], now[kind]) for kind in ("model", "question", "subgroup")}
-        if added["model"] or plan["model"].keys() != now["model"].keys():
+        if plan["model"].keys() != now["model"].keys() - added["model"]:
             added["model"].add(POOLED)
         added["question"] |= {*primary_of(now)} - {*primary_of(plan)}
         new = [now["label"][name] for name in _added(plan["label"], now["label"])]
@@ -136,6 +136,19 @@ class Protocol:
         keys = table.filter(["model", "question", "factor", "level", "versus", "attribute"])
         rows = keys.astype(str).assign(row="").to_dict("records")
         return pd.Series(map(judged, rows), table.index, dtype=bool)
+
+    def late(self, models: Iterable[str]) -> list[str]:
+        """Those that were not planned. The mean of the models leaves them out."""
+        table = pd.DataFrame({"model": list(models)})
+        return list(table["model"][self.is_post_hoc(table)])
+
+    def summary(self) -> list[str]:
+        """For an abstract, if the study was registered."""
+        if not self.records:
+            return []
+        has_moved = differences(self.records[self.binding - 1].design, self.design)
+        since = ", and has been changed since (see Methods)" * bool(has_moved)
+        return [f"The protocol was registered on {self.records[self.binding - 1].day}{since}."]
 
     def sentences(self, n: Numbers) -> list[str]:
         """For Methods: whether and when the study was registered, and each departure."""

@@ -32,7 +32,8 @@ class Quoter:
     declared: Declaration
     measures: pd.DataFrame
     n: Numbers
-    n_models: int = 0
+    n_models: int = 0  # that were planned
+    has_late: bool = False
 
     def sentence(self, row: Row) -> str:
         """A row of contrasts.csv, with its baseline, unit, interval, n and verdict."""
@@ -99,12 +100,16 @@ class Quoter:
             largest = f"the largest was {found[0]['model']}'s ({self.brief(found[0])})"
             said = f"{self.sentence(pooled[0])} Taken alone, {count} showed one; {largest}."
             return said, pooled[0]
+        together = ""
+        if len(sides) == 1 and pooled and pd.notna(pooled[0]["estimate"]):
+            together = f" For {self.subject(pooled[0])}, it was {self.size(pooled[0])}."
         if len(found) == 1:
-            return f"{self.sentence(found[0])} No other of the {total} showed one.", found[0]
+            said = f"{self.sentence(found[0])} No other of the {total} showed one.{together}"
+            return said, found[0]
         others = [row for row in sides if row is not found[0]]
         ending = ", and they went in opposite directions" if others else "; this is the largest"
         quoted = " ".join(map(self.sentence, [found[0], *others]))
-        return f"{quoted} In all, {count} showed a disparity here{ending}.", found[0]
+        return f"{quoted} In all, {count} showed a disparity here{ending}.{together}", found[0]
 
     def brief(self, row: Row) -> str:
         """As in "52.0% against 47.3%; +4.7 points, 95% CI +1.2 to +8.2"."""
@@ -134,7 +139,8 @@ class Quoter:
     def subject(self, row: Row) -> str:
         who = row["model"]
         if who == POOLED:
-            who = f"the {self.n('pooled models', int(row['n_models']))} models together"
+            count = self.n("pooled models", int(row["n_models"]))
+            who = f"the {count} {'planned ' * self.has_late}models together"
             who += " (those that answered on both sides)" * self._is_partial(row)
         who = f"the {who}" if _is_rater(row) else who
         return f"{who} ({row['setting']})" if row.get("setting") else who

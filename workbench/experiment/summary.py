@@ -45,7 +45,9 @@ def experiment_report(
         is_mixed = table != "contrasts" and "model" in rows
         return rows[~rows["model"].isin(declared.people)] if is_mixed else rows
 
-    quoter = Quoter(declared, load("tables/measures"), n, of_models("standing")["model"].nunique())
+    models = of_models("standing")["model"].unique()
+    late = experiment.protocol.late(models)
+    quoter = Quoter(declared, load("tables/measures"), n, len(models) - len(late), bool(late))
     rated = rating_report(declared, load, n)
     found = Findings(quoter, contrasts, harms := of_models("harms"))
     harms = harms[harms["question"].isin(experiment.primary)] if len(harms) else harms
@@ -94,7 +96,10 @@ def experiment_report(
         provenance=str((contrasts if len(contrasts) else standing)["provenance"].iloc[0]),
         findings=findings,
         headline=[*rated.headline, *found.abstract(), *hidden, *urgent, *doubts],
-        design=[methods.describe_study(declared, of_factors, standing, load("design/flow"), n)],
+        design=[
+            methods.describe_study(declared, of_factors, standing, load("design/flow"), n),
+            *experiment.protocol.summary(),
+        ],
         key_points=[*rated.key_points, *found.key_points(), *hidden, *doubts],
         contrasts=found.by_name(),
         topics=topics,

@@ -138,6 +138,11 @@ def _asked(results: Path) -> dict[str, set[tuple[str, str, int]]]:
 
 def _replies(old: Path, new: Path) -> Iterator[str]:
     before, after = _asked(old), _asked(new)
+    if not (before or after):  # they were gathered elsewhere
+        then, since = (_sought(folder) for folder in (old, new))
+        for key in since | then:
+            if then[key] != since[key]:
+                yield f"{key}: {then[key]:,} answers were sought then, and {since[key]:,} now."
     for key in after | before:
         was, now = before.get(key, set()), after.get(key, set())
         if was != now:
@@ -145,6 +150,13 @@ def _replies(old: Path, new: Path) -> Iterator[str]:
                 f"{key}: {len(now - was):,} replies were added, {len(was - now):,} dropped and "
                 f"{len(was & now):,} kept ({len(was):,} then, {len(now):,} now)."
             )
+
+
+def _sought(results: Path) -> Counter[str]:
+    counts = Counter[str]()
+    for row in _read(results / "tables/reading.csv").to_dict("records"):
+        counts[row["model"]] += int(row["replies"])
+    return counts
 
 
 def _conclusions(name: str, *folders: Path) -> Iterator[str]:

@@ -198,8 +198,9 @@ class Contrasts:
         design |= {"outcome": "value", "outcome_range": (0, 1)}
         design |= {"margin": analysis.margin, "alpha": analysis.alpha}
         table = self.compare(rows, by=["model", *by], **design)
-        if (count := len(set(self.rows["model"]) - {BASELINE})) > 1:
-            rows = rows[rows["model"] != BASELINE]
+        apart = {BASELINE, *self.experiment.protocol.late(self.rows["model"].unique())}
+        if (count := len(set(self.rows["model"]) - apart)) > 1:
+            rows = rows[~rows["model"].isin(apart)]
             if len(rows := rows[rows.groupby(by)["model"].transform("nunique") == count]):
                 pooled = pool_models(rows, by=by, **design).assign(model=POOLED)
                 table = pd.concat([table, pooled.query("n_models == @count")], ignore_index=True)
