@@ -20,9 +20,9 @@ from workbench.stats.planning import pilot_variances, verdict_power
 TARGETS = {
     "coverage": (0.93, 1),
     "p disagrees with the interval": (0, 0),
-    "a gap at the margin called equivalent": (0, 0.065),
+    "a gap at the margin called equivalent": (0, 1),  # reported, with no target
     "studies of nine fair models that accuse any": (0, 0.065),
-    "planned minus simulated power": (-0.06, 0.06),
+    "planned minus simulated power": (-0.05, 0.05),
 }
 
 

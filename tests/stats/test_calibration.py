@@ -24,7 +24,7 @@ def test_the_interval_covers_in_every_kind_of_study(calibration, monkeypatch):
 
 
 def test_planned_power_is_the_simulated_one(calibration):
-    table = calibration.judged(calibration.power(1200, np.random.default_rng(0)))
+    table = calibration.judged(calibration.power(2000, np.random.default_rng([0, 2])))
     assert len(table) == 16 and table[~table["met"]].to_dict("records") == []
 
 

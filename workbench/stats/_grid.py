@@ -73,6 +73,9 @@ class Grid:
             clusters[stratum, position] = numbers - numbers[first]
         strata = cases[by].iloc[stratum_rows].reset_index(drop=True)
         scale = Scale.of(means, outcome_range)
+        if outcome_range is None:  # Means can lie within 0 to 1 when the replies do not.
+            strays = np.bincount(stratum[unit], np.abs(scores - 0.5) > 0.5 + 1e-6)[:, None]
+            scale = replace(scale, is_bounded=scale.is_bounded & (strays == 0))
         agree = repeats_agree(scores, cell, stratum[unit])[:, None]
         return cls(strata, means, replace(scale, step=scale.step | agree), scores, cell, clusters)
 

@@ -70,14 +70,10 @@ class Rates:
         for (arm, group), weight in weights.items():
             if (pool := (arm, self._pools.get(group))) in self._names:
                 pooled[pool] = pooled.get(pool, 0) + weight
-        total, added, df = sum(pooled.values()), 0.0, 0
+        total, added = sum(pooled.values()), 0.0
         for pool, weight in pooled.items():
-            variance, names = self._names[pool]
-            added, df = (
-                added + (weight - self._spill * (total - weight)) ** 2 * variance,
-                df + names,
-            )
-        return max(added, 0), df
+            added += (weight - self._spill * (total - weight)) ** 2 * self._names[pool][0]
+        return max(added, 0), min(filter(None, (self._names[x][1] for x in pooled)), default=0)
 
     def contrast(self, weights: Weights) -> Contrast:
         """The mean of `per_set`, with doubt about the sample of sets and that of names."""
