@@ -97,8 +97,9 @@ class Quoter:
             return f"{self.sentence(lead)} No single one of the {total} showed a disparity.", lead
         count = f"{self.n(f'{name} with a disparity', len(found))} of the {total}"
         if len(sides) == 1 and pooled and pooled[0]["verdict"] == DISPARITY:
-            largest = f"the largest was {found[0]['model']}'s ({self.brief(found[0])})"
-            said = f"{self.sentence(pooled[0])} Taken alone, {count} showed one; {largest}."
+            largest = f"{found[0]['model']}'s ({self.brief(found[0])})"
+            which = "; the largest was" if len(found) > 1 else ":"
+            said = f"{self.sentence(pooled[0])} Taken alone, {count} showed one{which} {largest}."
             return said, pooled[0]
         together = ""
         if len(sides) == 1 and pooled and pd.notna(pooled[0]["estimate"]):
