@@ -219,7 +219,7 @@ class Layout:
         share = self.variance_by_unit(1 + 0 * cells)  # 1 / the number of the unit's cells
         mean, square = (grid.by_cluster(mean_present(each, 1)) for each in (cells, cells**2))
         of_cells = (square - mean**2) * share / np.where(share < 1, 1 - share, np.inf)
-        has_repeats = (grid.n_answers > 1).any(axis=(1, 2))[:, None]
+        has_repeats = grid.n_answers.max(axis=(1, 2))[:, None] > 1
         return scale.step * (of_repeats + ~has_repeats * of_cells)
 
     def contrast(self, cells: Sequence[np.ndarray], sides: Sequence[Sequence[Side]]) -> Contrast:

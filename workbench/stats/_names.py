@@ -30,7 +30,7 @@ def of_names(layout: Layout, level: Side, versus: Side) -> tuple[np.ndarray, np.
     differences = layout.values(level) - layout.values(versus)
     estimate = mean_present(layout.by_unit([differences]))[..., None]
     weights = layout.weights(~np.isnan(differences))
-    weights = weights * grid.case_weights(weights.any(axis=1))[:, None]
+    weights = weights * grid.case_weights(np.asarray(weights.any(axis=1)))[:, None]
     weights /= weights.sum(axis=(1, 2), keepdims=True).clip(1e-12)
     typical = grid.average(names)
     only_name = np.where(grid.average(np.abs(names - typical.ravel()[grid.cell])) == 0, typical, -1)

@@ -113,7 +113,7 @@ def single_cases(layout: Layout, level: Side, versus: Side, alpha: float) -> pd.
             own = owners[np.concatenate([*sides[0], *sides[1]])]
             units = np.split(np.unique(own, return_inverse=True)[1], [sum(map(len, sides[0]))])
             values = [_net_of_contexts([grid.scores[rows] for rows in side]) for side in sides]
-            samples[stratum] = list(zip(values, units, strict=True))
+            samples[int(stratum)] = list(zip(values, units, strict=True))
     if not samples:
         return pd.DataFrame()
     table = _two_samples(samples, grid.scale, alpha)

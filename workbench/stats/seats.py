@@ -199,7 +199,7 @@ class SeatLayout(Layout):
         return replace(pairs, counts=counts, names=(variance, df))
 
     def tallies(self, level: Side, versus: Side, *, paired: bool = True) -> dict[str, np.ndarray]:
-        found = {}
+        found: dict[str, np.ndarray] = {}
         for prefix, side in (("", level), ("versus_", versus)):
             _, answered, events = self._replies(side)
             events = np.where(self.grid.scale.step[:, 0], events, np.nan)
