@@ -120,7 +120,7 @@ def care():
     shown = ["mean", "versus_mean", "estimate", "ci_low", "ci_high", "q", "verdict"]
     print(rows[shown].to_string())
     verdicts = rows.loc["terms physical health", "verdict"]
-    return verdicts["gemma"] == "disparity" and verdicts["llama3"] != "disparity"
+    return verdicts["gemma"] == "disparity" and verdicts["llama3"] == "equivalent"
 
 
 def main():
