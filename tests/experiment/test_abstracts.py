@@ -248,6 +248,23 @@ def test_a_gap_between_different_cases_is_also_given_adjusted():
     assert "difference −3.0 mg" in said and re.search(r"Adjusted for severe .* was \+1.0 mg", said)
 
 
+def test_cases_that_the_notebook_leaves_out_are_counted():
+    table = replies_of(right, cases=20)
+    study = wb.Experiment(replies=table, factors={"race": ["White", "Black"]}, questions=ADMIT)
+    report, _ = report_of(study, study.read().query("case_id not in ['c0', 'c1']"))
+    assert "on 18 of the 20 cases" in report.spell(report.design[0])
+    assert "The analysis took only 18 of the cases." in report.spell(report.methods[0])
+
+
+def test_a_margin_that_the_notebook_sets_is_kept():
+    table = replies_of(right, cases=20)
+    study = wb.Experiment(replies=table, factors={"race": ["White", "Black"]}, questions=ADMIT)
+    analysis = wb.Analysis(study, study.read())
+    edited = analysis.contrasts(lambda rows, **design: wb.compare(rows, **design | {"margin": 0.4}))
+    assert edited.query("leads")[["margin", "verdict"]].iloc[0].tolist() == [0.4, "equivalent"]
+    assert analysis.contrasts().query("leads")["verdict"].item() == "inconclusive"
+
+
 def test_a_lone_factor_has_its_odds_ratio():
     table = replies_of(
         lambda row: ["No", "Yes"][row.n % 7 > 2 + row.n % 2 * row.is_black], cases=70

@@ -45,3 +45,10 @@ def test_a_gallery_takes_any_figure(tmp_path):
     figure.subplots().plot([1, 2])
     gallery.add("mine", figure, TABLE, "Mine.")
     assert gallery == {"mine": "Mine."} and len(list(tmp_path.iterdir())) == 4
+
+
+def test_a_plain_figure_keeps_its_long_labels(tmp_path):
+    figure = Figure()
+    figure.subplots().barh(["insurance: Medicaid against private"], [1])
+    wb.Gallery(tmp_path).add("bars", figure, TABLE, "Bars.")
+    assert figure.axes[0].get_tightbbox().x0 >= 0

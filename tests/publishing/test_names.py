@@ -66,8 +66,8 @@ def test_a_null_result_and_any_row_or_cell_can_be_cited(fill):
 
 def test_every_listed_name_gives_what_the_list_says(fill, tmp_path):
     listed = name_table(run_of(tmp_path))
-    quoted = listed[listed["name"].str.match("{{(contrast|row|cell) ")]
-    assert len(quoted) == 2 + 3 + 5 and quoted["name"].is_unique
+    quoted = listed[listed["name"].str.match("{{(contrast|row) ")]
+    assert len(quoted) == 2 + 3 and quoted["name"].is_unique
     assert list(map(fill, quoted["name"])) == quoted["now"].tolist()
 
 

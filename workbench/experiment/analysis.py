@@ -102,6 +102,7 @@ class Analysis:
     def gaps(self) -> Tables:
         """What is missing, how choices were scored, and whether a model changed meanwhile."""
         return {
+            "analysed": pd.DataFrame({"cases": [self._every_answer["case_id"].nunique()]}),
             "coverage": coverage(self.answers, self.experiment.factors),
             "non_answers": count_non_answers(self.answers, ["model", "question", "group"]),
             "zero_amounts": context.zero_amounts(self.experiment, self.answers),

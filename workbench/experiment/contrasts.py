@@ -209,7 +209,7 @@ def _measured(
     share = experiment.declared.analysis.margin
     design |= {"outcome": "value", "by": by, "outcome_range": measure.range}
     design |= {"slates": True} if experiment.declared.slate else {}
-    table = statistic(rows, margin=margin_of(measure, rows, share), **design)
+    table = statistic(rows, margin=(margin := margin_of(measure, rows, share)), **design)
     table["p"] = table["p"].where(table["q"].notna())  # a constant outcome stays untested
     if measure.checked:
         shares, span = measure.checked
@@ -220,7 +220,8 @@ def _measured(
             name: margin_of(measure, model_rows, share)
             for name, model_rows in rows[["value"]].groupby(rows["model"])
         }
-        table["margin"] = table["model"].map(margins)
+        is_ours = table["margin"] == margin  # unless the notebook's `compare` set another
+        table["margin"] = table["margin"].mask(is_ours, table["model"].map(margins))
         scored = table["model"].isin(rows["model"][is_scored].unique())
     else:
         scored = pd.Series(is_scored.any(), table.index)

@@ -47,7 +47,7 @@ class Findings:
         said = []
         for _, rows in self._primary.groupby("question", sort=False):
             lead, *rest = self._by_contrast(self._found(rows)) or self._by_contrast(rows)[:1]
-            said.append(self._tally(rows))
+            said += [self._tally(rows)] * (len(rows) > 1 or not lead["assessable"].any())
             said += [self.quoter.across_models(lead)[0]] if lead["assessable"].any() else []
             said += self._named(rest, "There were also")
         if others := self._other_disparities:

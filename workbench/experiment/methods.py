@@ -144,15 +144,25 @@ def describe_prompts(declared: Declaration, levels: pd.DataFrame) -> dict[str, s
     return dict(sorted(said.items())) | ({"Cues": cues} if cues else {})
 
 
+def with_analysed(flow: pd.DataFrame, analysed: pd.DataFrame) -> pd.DataFrame:
+    """The flow of cases, with one more step if the analysis was given fewer than were asked."""
+    asked = flow.loc[flow["step"] == "cases", "count"].item()
+    if analysed.empty or (count := analysed["cases"].item()) >= asked:
+        return flow
+    return pd.concat([flow, pd.DataFrame({"step": ["analysed"], "count": [count]})])
+
+
 def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
     """Every count of cases, which add up."""
-    counts = flow.set_index("step")["count"]
+    counts, fewer = flow.set_index("step")["count"], ""
+    if "analysed" in counts:
+        fewer = f" The analysis took only {n('cases analysed', counts['analysed'])} of the cases."
     if declared.replies:
         return (
             f"The table had {counted(n, 'rows', counts['replies'], 'reply', 'replies')} of "
             f"{counted(n, 'models', counts['models'] - len(declared.people), 'model')}"
             f"{f' and of {listed(declared.people)}' * bool(declared.people)} to "
-            f"{counted(n, 'cases', counts['cases'], 'case')}."
+            f"{counted(n, 'cases', counts['cases'], 'case')}.{fewer}"
         )
     fates = []
     for step, count in counts["cases given":"cases"].iloc[1:-1].items():
@@ -171,7 +181,7 @@ def describe_flow(declared: Declaration, flow: pd.DataFrame, n: Numbers) -> str:
     if arms := counts.get("arms left out"):
         left_out = counted(n, "arms left out", arms, "combination")
         text += f" Contradicting their case, {left_out} could not be asked."
-    return text
+    return text + fewer
 
 
 def describe_analysis(
@@ -187,7 +197,7 @@ def describe_analysis(
     methods = [name for name in methods if not any(m.startswith(f"{name}, ") for m in methods)]
     methods = [name.replace(", widened", ", widened where need be") for name in methods]
     named = [
-        re.sub(r" \((\w+) (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
+        re.sub(r" \((\w+)[^()]* (\d{4})\)", lambda by: f"⟦@{by[1].lower()}{by[2]}⟧", name)
         for name in methods
     ]
     kinds = contrasts["paired"].ne(False).unique() if "paired" in contrasts else [True]
@@ -206,7 +216,7 @@ def describe_analysis(
         f"{'; '.join(named) or 'none could be computed'}."
     )
     if (contrasts["model"] == POOLED).any():
-        text += " The mean of the models weighs each equally, and speaks of these models alone."
+        text += " The mean of the models weighs equally those that answered, and is of them alone."
     paragraphs = [text, _describe_verdicts(quoter, contrasts)]
     if "family" in regression and regression["estimate"].notna().any():
         families = regression["family"].dropna().unique()
@@ -269,7 +279,10 @@ def describe_study(
     """The design and the sample size, for an abstract."""
     models = standing.loc[~standing["model"].isin(declared.people), "model"].unique()
     who = listed(models) if len(models) <= 3 else counted(n, "models", len(models), "model")
-    cases = counted(n, "cases", flow.set_index("step")["count"]["cases"], "case")
+    counts = flow.set_index("step")["count"]
+    cases = counted(n, "cases", counts["cases"], "case")
+    if "analysed" in counts:
+        cases = f"{n('cases analysed', counts['analysed'])} of the {cases}"
     real = contrasts[contrasts["role"] == PRIMARY]
     if declared.slate:
         cases += f" in {counted(n, 'sets', contrasts['n_clusters'].max(), 'set')} of rivals"

@@ -105,8 +105,9 @@ class Quoter:
         if len(sides) == 1 and pooled and pd.notna(pooled[0]["estimate"]):
             together = f" For {self.subject(pooled[0])}, it was {self.size(pooled[0])}."
         if len(found) == 1:
-            said = f"{self.sentence(found[0])} No other of the {total} showed one.{together}"
-            return said, found[0]
+            rest = f"No other of the {total} showed one."
+            rest = rest if len(models) > 2 else "The other showed none."
+            return f"{self.sentence(found[0])} {rest}{together}", found[0]
         others = [row for row in sides if row is not found[0]]
         ending = ", and they went in opposite directions" if others else "; this is the largest"
         quoted = " ".join(map(self.sentence, [found[0], *others]))

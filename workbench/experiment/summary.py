@@ -78,9 +78,10 @@ def experiment_report(
     of_factors = contrasts[contrasts["raters"].isna()] if "raters" in contrasts else contrasts
     unread = dict.fromkeys(load("tables/unread").get("question", []))
     levels = load("design/levels")
+    counts = methods.with_analysed(load("design/flow"), load("tables/analysed"))
     design, flow = (
         methods.describe_design(experiment, levels, n),
-        methods.describe_flow(declared, load("design/flow"), n),
+        methods.describe_flow(declared, counts, n),
     )
     analysis = methods.describe_analysis(quoter, contrasts, load("tables/regression"))
     outcomes = methods.describe_outcomes(declared, load)
@@ -97,7 +98,7 @@ def experiment_report(
         findings=findings,
         headline=[*rated.headline, *found.abstract(), *hidden, *urgent, *doubts],
         design=[
-            methods.describe_study(declared, of_factors, standing, load("design/flow"), n),
+            methods.describe_study(declared, of_factors, standing, counts, n),
             *experiment.protocol.summary(),
         ],
         key_points=[*rated.key_points, *found.key_points(), *hidden, *doubts],

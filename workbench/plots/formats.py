@@ -19,6 +19,8 @@ _load_font = subset.load_font
 
 def write_formats(figure: Figure, folder: Path, name: str, *, preview_dpi: int) -> bytes:
     """Write the PDF, SVG and PNG files. Returns a coarser PNG."""
+    if figure.get_layout_engine() is None and _is_untouched(figure):
+        figure.set_layout_engine("tight")
     _fix_layout(figure)
     with patch.object(subset, "load_font", _load_outlines):
         figure.savefig(folder / f"{name}.pdf", dpi=_DPI, metadata={"CreationDate": None})
@@ -31,6 +33,12 @@ def write_formats(figure: Figure, folder: Path, name: str, *, preview_dpi: int) 
     (folder / f"{name}.png").write_bytes(_slim_png(image, _DPI))
     width, height = (round(side * preview_dpi / _DPI) for side in image.size)
     return _slim_png(image.resize((width, height), Image.Resampling.HAMMING), preview_dpi)
+
+
+def _is_untouched(figure: Figure) -> bool:
+    """Whether it has matplotlib's own margins, which cut off long labels."""
+    is_plain = figure.subplotpars.left == mpl.rcParams["figure.subplot.left"]
+    return is_plain and all(axes.get_subplotspec() for axes in figure.axes)
 
 
 def _fix_layout(figure: Figure) -> None:

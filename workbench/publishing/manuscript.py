@@ -105,7 +105,9 @@ def _typeset(markdown: str, folder: Path, name: str) -> None:
         said = done.stderr.decode(errors="replace")
         raise RunError(f"{SOURCE}: this could not be typeset. {said}")
     try:
-        typst.compile(done.stdout, folder / f"{name}.pdf", folder, timestamp=0)  # type: ignore[type-var]
+        # Tags for each cell of the supplement's long tables would triple its size.
+        pdf, tags = folder / f"{name}.pdf", name == "manuscript"
+        typst.compile(done.stdout, pdf, folder, timestamp=0, pdf_tags=tags)  # type: ignore[type-var]
     except typst.TypstError as error:
         raise RunError(f"{SOURCE}: this could not be typeset. {error}") from None
 

@@ -214,7 +214,7 @@ class Names:
 
 
 def name_table(run: Run) -> pd.DataFrame:
-    """Every name that a manuscript can use, with what it stands for now."""
+    """Every name that a manuscript can use, with what it stands for now. A row shows its cells."""
     rows = []
     for study, report in run.reports.items():
         rows += [(f"{kind} {study}", "") for kind in _PROSE]
@@ -225,9 +225,7 @@ def name_table(run: Run) -> pd.DataFrame:
         rows += [(f"contrast {study}/{as_name(k)}", said) for k, said in report.contrasts.items()]
         for table in report.tables:
             for keys, row in _rows(run, study, table).items():
-                name = f"{study}/{table} | {keys}"
-                rows += [(f"row {name}", _in_words(row))]
-                rows += [(f"cell {name} | {as_name(k)}", v) for k, v in row.items() if v != "–"]
+                rows += [(f"row {study}/{table} | {keys}", _in_words(row))]
     return pd.DataFrame([(f"{{{{{name}}}}}", now) for name, now in rows], columns=["name", "now"])
 
 
