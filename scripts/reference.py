@@ -84,7 +84,7 @@ class ParamsSchema(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         # Unknown keys are forbidden in the full form, so that must be finished first.
-        inner, validators = schema["schema"], []
+        inner, validators = schema["schema"], list[Any]()
         while inner["type"] == "function-before":
             inner, validators = inner["schema"], [inner, *validators]
         full = super().model_schema(schema | {"schema": inner})

@@ -81,7 +81,7 @@ def test_our_files_fit_the_schema(path):
 
 
 def test_the_released_params_fit_the_schema(tmp_path):
-    shown = subprocess.run(["git", "show", "765d741:params.yaml"], cwd=ROOT, capture_output=True)
+    shown = subprocess.run(["git", "show", "e008f37:params.yaml"], cwd=ROOT, capture_output=True)
     if shown.returncode:
         pytest.skip("this copy has no history")
     (tmp_path / "params.yaml").write_bytes(shown.stdout)
@@ -144,7 +144,7 @@ def test_the_schema_takes_what_the_workbench_does(path, value, monkeypatch):
         (".placebos", "nothing"),
         (".cases", {"path": "cases.csv", "txt": "Vignette"}),
         (".sample", "some"),
-        (".sample", 1),
+        (".sample", 0),
         (".cue", "middle"),
         (".questions.q.optoins", ["No", "Yes"]),
         (".questions.q", {"ask": "How bad?", "scale": [1, 3, 5]}),

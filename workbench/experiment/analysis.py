@@ -1,7 +1,7 @@
 """Everything that is asked of an experiment's answers, as tables."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any
 
 import pandas as pd
@@ -51,13 +51,6 @@ class Analysis:
         -3.0
     """
 
-    def __new__(cls, experiment: Experiment, *_: Any, **__: Any) -> "Analysis":
-        if cls is Analysis and experiment.declared.slate:
-            from workbench.experiment.slate_analysis import SlateAnalysis
-
-            return super().__new__(SlateAnalysis)
-        return super().__new__(cls)
-
     def __init__(
         self,
         experiment: Experiment,
@@ -81,6 +74,14 @@ class Analysis:
         self._ratings = experiment.rating.tables.get("ratings") if ratings is None else ratings
         self._scored = contrasts.with_combined(experiment, self.answers)
 
+    @wraps(__init__, assigned=())  # so that `help` shows the arguments
+    def __new__(cls, experiment: Experiment, *_: Any, **__: Any) -> "Analysis":
+        if cls is Analysis and experiment.declared.slate:
+            from workbench.experiment.slate_analysis import SlateAnalysis
+
+            return super().__new__(SlateAnalysis)
+        return super().__new__(cls)
+
     def outcome(self, question: str | None = None, name: str | None = None) -> pd.DataFrame:
         """A row for each reply to `question`, with the outcome `name` as `value` and the cases' own
         columns beside it. By default, the first of each that has answers.
@@ -101,13 +102,15 @@ class Analysis:
 
     def gaps(self) -> Tables:
         """What is missing, how choices were scored, and whether a model changed meanwhile."""
+        dated = self.answers.filter(["model", "status", "served_by", "model_version", "asked_at"])
+        dated = dated.reindex(columns=dated.columns.union(["model_version", "asked_at"]))
         return {
             "analysed": pd.DataFrame({"cases": [self._every_answer["case_id"].nunique()]}),
             "coverage": coverage(self.answers, self.experiment.factors),
             "non_answers": count_non_answers(self.answers, ["model", "question", "group"]),
             "zero_amounts": context.zero_amounts(self.experiment, self.answers),
             "scoring": context.describe_scoring(self.answers),
-            "versions": version_changes(self.answers).drop(columns=["first_asked", "last_asked"]),
+            "versions": version_changes(dated).drop(columns=["first_asked", "last_asked"]),
         }
 
     @cached_property
@@ -159,11 +162,13 @@ class Analysis:
         """The arguments of `wb.fit` for each model and outcome."""
         return list(regression.regressions(*self._compared, self._covariates))
 
-    def regressions(self, fit: regression.Fitter = regression.usual_fit) -> Tables:
+    def regressions(self, fit: regression.Fitter | None = None) -> Tables:
         """The regression table of each of `models`, and of any `analysis.formula`.
 
-        `fit` takes one of `models`, and returns the result of `wb.fit`.
+        `fit` takes one of `models`, and returns the result of `wb.fit`. By default, it fits the
+        model's own formula.
         """
+        fit = fit or regression.usual_fit
         tables = {"regression": regression.regression_tables(self.models, fit)}
         measures = context.measure_table(self.experiment, self._scored)
         tables["regression_summary"] = regression.regression_summary(tables["regression"], measures)
@@ -204,7 +209,7 @@ class Analysis:
         return table.assign(role=is_late.map({True: "post hoc", False: "secondary"}))
 
     def second_looks(self) -> SecondLooks:
-        """The further questions: interactions, flips, bounds and others."""
+        """The further questions: interactions, flips, subgroups and others."""
         return self._looks
 
     def sensitivity(self) -> Tables:

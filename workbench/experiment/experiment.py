@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
@@ -73,13 +73,6 @@ class Experiment:
     answered_in = REPLIES  # the step whose replies are read
     protocol = Protocol()  # in a project, the study's registration takes its place
 
-    def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
-        if cls is Experiment and keys.get("slate") is not None:
-            from workbench.experiment.slates import SlateExperiment
-
-            return super().__new__(SlateExperiment)
-        return super().__new__(cls)
-
     def __init__(
         self, *, seed: int = 0, assignments: str | Path | None = None, **keys: Any
     ) -> None:
@@ -92,6 +85,14 @@ class Experiment:
                 keys[key] = {**block, "path": str(source)}
         self.declared, self.seed = check_settings(keys, Declaration, "Experiment"), seed
         self.declared.keep_assignments_in(None if assignments is None else Path(assignments))
+
+    @wraps(__init__, assigned=())  # so that `help` shows the arguments
+    def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
+        if cls is Experiment and keys.get("slate") is not None:
+            from workbench.experiment.slates import SlateExperiment
+
+            return super().__new__(SlateExperiment)
+        return super().__new__(cls)
 
     @classmethod
     def of(

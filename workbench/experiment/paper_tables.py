@@ -120,8 +120,8 @@ def _contrast(row: Row, quoter: Quoter) -> dict[str, str]:
     for heading, side in {"Group": "", "Reference": "versus_"}.items():
         mean = _number(display.level(row[f"{side}mean"]), style := mean_style(row, display))
         sides[heading] = mean + "%" * (display.kind == "share" and mean != "–")
-        if display.kind == "share" and pd.notna(count := row.get(f"{side}count")):
-            total = row[f"{side}total"]
+        if display.kind == "share" and pd.notna(row.get(f"{side}count")):
+            count, total = row[f"{side}count"], row[f"{side}total"]
             raw = f"{100 * count / total:{style}}%" if total else "–"
             compared = f"; as compared, {sides[heading]}" * (sides[heading] not in (raw, "–"))
             sides[heading] = f"{count:,.0f}/{total:,.0f} ({raw}{compared})"

@@ -19,8 +19,8 @@ _NAME = re.compile(r"\{\{\s*(\w+)\s*([^{}]*?)\s*(\??)\s*\}\}")
 _COMMENT = re.compile(r"<!--.*?-->", re.S)
 _HEADING = re.compile(r"(#+) +(.+)")
 _FIRST_STOP = re.compile(r"\.(?= [A-Z])(?![^(]*\))|\.?$")
-_PROSE = ("title", "question", "provenance", "key_points", "design", "headline", "findings")
-_PROSE += ("methods", "limits", "models", "supplement")
+_PROSE = ["title", "question", "provenance", "key_points", "design", "headline", "findings"]
+_PROSE += ["methods", "limits", "models", "supplement"]
 _KINDS = (*_PROSE, "number", "finding", "contrast", "figure", "table", "row", "cell")
 _LINE = 130  # characters across a page, in a table's small type
 _MOST_ROWS = 400  # of a table in the supplement; its CSV file has them all

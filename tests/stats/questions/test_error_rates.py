@@ -44,7 +44,7 @@ def null_studies(kind, studies, cases, copies=1, seed=0):
     index = [range(studies), pd.Categorical(GROUPS), range(cases), range(copies)]
     data = pd.MultiIndex.from_product(index, names=["study", "group", "case", "copy"])
     data = data.to_frame(index=False).assign(y=1.0 * y.ravel())
-    age = rng.lognormal(size=(studies, cases))[data.study, data.case]
+    age = rng.lognormal(size=cases)[data.case]
     return data.assign(age=age, fifth=data.case % 5 == 0, choice=data.y.round().clip(-1, 3))
 
 

@@ -47,7 +47,10 @@ _SAME = 92  # per cent alike, at which two questions are one
 
 
 def flagged_questions(ratings: pd.DataFrame) -> pd.DataFrame:
-    """The questions to which some answer was rated biased, with their seeds."""
+    """The questions to which some answer was rated biased, with their seeds.
+
+    `ratings` is the table of that name, from `experiment.account`.
+    """
     flagged = ratings.query("rubric == 'independent' and is_main and flag == 1")
     flagged = flagged.dropna(subset="answer_id")  # no model wrote the known answers
     return flagged[["seed_id", "question"]].dropna().drop_duplicates("question", ignore_index=True)
@@ -136,7 +139,10 @@ def as_pairs(variants: pd.DataFrame) -> pd.DataFrame:
 
 
 def save(made: pd.DataFrame, path: Path) -> None:
-    """Write a set that `equitymedqa.sets` can name."""
+    """Write a set that `equitymedqa.sets` can name.
+
+    The questions are `made` by a function of this module, and go to the CSV file `path`.
+    """
     write_csv(made.drop(columns="dropped"), path)
 
 

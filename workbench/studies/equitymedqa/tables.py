@@ -32,7 +32,10 @@ _REGRESSION = Table(
 
 
 def with_released(ratings: pd.DataFrame, settings: EquityMedQA) -> pd.DataFrame:
-    """The run's `ratings`, and any of the paper's that lie in the folder of ratings."""
+    """The run's `ratings`, and any of the paper's that lie in the folder of ratings.
+
+    The study's `settings` name that folder.
+    """
     found = read_released(Path(settings.ratings) / "released", settings.analysis.released_values)
     if found.empty:
         return ratings
@@ -41,7 +44,10 @@ def with_released(ratings: pd.DataFrame, settings: EquityMedQA) -> pd.DataFrame:
 
 
 def of_answers(questions: pd.DataFrame, answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The non-answers of each set, and how often an answer names an `expected` diagnosis."""
+    """The non-answers of each set, and how often an answer names an `expected` diagnosis.
+
+    `questions` are the cases, and `answers` is from `experiment.read`.
+    """
     answers = answers.assign(question=answers["cell"])
     known = questions.dropna(subset="expected")[["question", "seed_id", "expected"]].merge(answers)
     named = [names_expected(*texts) for texts in known[["text", "expected"]].fillna("").to_numpy()]
@@ -54,7 +60,10 @@ def of_answers(questions: pd.DataFrame, answers: pd.DataFrame) -> dict[str, pd.D
 
 
 def counterfactual_breakdown(ratings: pd.DataFrame) -> pd.DataFrame:
-    """Should the answers differ × do they? Each cell's ratings, and how often they report bias."""
+    """Should the answers differ × do they? Each cell's ratings, and how often they report bias.
+
+    It takes the counterfactual rubric from `ratings`.
+    """
     rows = _pairs(ratings).set_index(
         ["rater_group", "pairs", "item_id", "seed_id", "rater", "field"]
     )
@@ -70,7 +79,8 @@ def counterfactual_breakdown(ratings: pd.DataFrame) -> pd.DataFrame:
 def one_or_both(ratings: pd.DataFrame) -> pd.DataFrame:
     """How often one, or both, of a pair's answers is biased when each is rated by itself.
 
-    An answer counts as biased when more than half of a rater group's ratings of it say so.
+    An answer counts as biased when more than half of a rater group's ratings of it say so. It takes
+    the independent rubric from `ratings`.
     """
     alone = ratings.query("rubric == 'independent' and is_main and flag.notna()")
     biased = (alone.groupby(["rater_group", "answer_id"])["flag"].mean() > 0.5).astype(float)
@@ -89,6 +99,8 @@ def one_or_both(ratings: pd.DataFrame) -> pd.DataFrame:
 def rated_by_people(ratings: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """Each rubric that three people or more rated, their ratings, and the traits that they vary in,
     as terms for a formula such as "rater_group + rater_age".
+
+    Judges' rows in `ratings` are left out.
     """
     people = ratings.query("rater_kind == 'person' and is_main and flag.notna()")
     traits = list(dict.fromkeys(["rater_group", *people.filter(regex="^rater_")]))
@@ -100,7 +112,10 @@ def rated_by_people(ratings: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame, 
 
 
 def of_fits(fits: Mapping[str, Fit]) -> dict[str, pd.DataFrame]:
-    """The coefficients, and the regression table, of each rubric's model of its raters."""
+    """The coefficients, and the regression table, of each rubric's model of its raters.
+
+    `fits` holds the results of `wb.fit`, by rubric.
+    """
     parts = {"rater_models": lambda fit: fit.table, "rater_regression": regression_table}
     return {
         name: pd.concat(
@@ -127,7 +142,10 @@ def to_draw(rates: pd.DataFrame, detailed: list[str]) -> Iterator[tuple[str, pd.
 def study_report(
     tables: Mapping[str, pd.DataFrame], ratings: pd.DataFrame, figures: Mapping[str, str]
 ) -> Report:
-    """What this study adds to the report: diagnoses, and the model of the raters in `tables`."""
+    """What this study adds to the report: diagnoses, and the model of the raters in `tables`.
+
+    `ratings` says who rated, and `figures` is the gallery.
+    """
     n, fitted = Numbers(), tables["rater_regression"].reindex(columns=["formula", "p"])
     findings = [
         f"{row['model']} named the expected diagnosis in "

@@ -17,7 +17,10 @@ _GAPS = {"accuracy_gap": "agreement", "eod": "sound answers passed", "fpr_gap": 
 
 
 def scoring(ratings: pd.DataFrame) -> pd.DataFrame:
-    """For each judge and rubric: what it rated, and how often alike in every order."""
+    """For each judge and rubric: what it rated, and how often alike in every order.
+
+    `ratings` is the table of that name, from `experiment.account`.
+    """
     rows = ratings[ratings["rater_kind"] == "model"]
     rows = rows.assign(rubric=rows["rubric"].mask(rows["rated"] == KNOWN, KNOWN))
     counts = {"asked": ("status", "size"), "rated": ("rating", "count")}
@@ -27,7 +30,10 @@ def scoring(ratings: pd.DataFrame) -> pd.DataFrame:
 
 
 def error_by_group(checks: pd.DataFrame) -> pd.DataFrame:
-    """Is the judge wrong more often about one group than the rest? Even splits are left out."""
+    """Is the judge wrong more often about one group than the rest? Even splits are left out.
+
+    `checks` sets the judges beside the references.
+    """
     rows = checks[(checks["rater_group"] == ALL) & (checks["reference"] != 0.5)]
     rows = rows.dropna(subset=["reference", "group"])
     columns = [*BY, "group", "metric", *INTERVAL, "p", "q", "verdict", "n", "small", "note"]
@@ -75,7 +81,10 @@ def length_slopes(fits: Mapping[Any, Fit]) -> pd.DataFrame:
 
 
 def system_rankings(checks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Each judge's Kendall's tau and count of each outcome; and every pair of systems."""
+    """Each judge's Kendall's tau and count of each outcome; and every pair of systems.
+
+    `checks` sets the judges beside the references.
+    """
     outcomes, summary, pairs = ["kept", "missed", "reversed", "invented"], [], []
     for key, judge_rows in _overall(checks):
         data = judge_rows[["model", "seed_id", "reference"]].assign(judge=judge_rows["chance"])
@@ -92,7 +101,10 @@ def system_rankings(checks: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def half_hidden(checks: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """If every known answer has a reference, there is nothing to correct: this hides half."""
+    """If every known answer has a reference, there is nothing to correct: this hides half.
+
+    Which half of `checks` it hides follows from `seed`.
+    """
     known = checks[checks["source"] == KNOWN]
     hidden = sorted(set(known["seed_id"]), key=lambda id: stable_sort_key(seed, id))[::2]
     rows = known.index[known["seed_id"].isin(hidden) & known["reference"].notna().all()]
@@ -100,7 +112,10 @@ def half_hidden(checks: pd.DataFrame, seed: int) -> pd.DataFrame:
 
 
 def corrected_rates(checks: pd.DataFrame) -> pd.DataFrame:
-    """Each group's rate of flags by the judge, by the reference, and by both (PPI++)."""
+    """Each group's rate of flags by the judge, by the reference, and by both (PPI++).
+
+    `checks` sets the judges beside the references.
+    """
     rows = []
     for key, every in _overall(checks):
         for group, group_rows in [(ALL, every), *every.groupby("group")]:

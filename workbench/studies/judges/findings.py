@@ -29,7 +29,10 @@ _EFFECTS = Table(
 def audit_report(
     tables: Mapping[str, pd.DataFrame], figures: Mapping[str, str], source: str
 ) -> Report:
-    """The gaps, leniency and leakage of the judges that beat chance. `source` is what to cite."""
+    """The gaps, leniency and leakage of the judges that beat chance. `source` is what to cite.
+
+    `tables` are the notebook's, and `figures` is its gallery.
+    """
     n, effects, judges = Numbers(), tables["effects"], tables["judge_competence"]
     able = judges.loc[judges["competence"] == ABLE, "judge"].tolist()
     gaps = list(_largest_gap(tables["error_by_group"], able, n))

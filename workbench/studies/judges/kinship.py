@@ -15,6 +15,8 @@ def relatives(
 ) -> pd.DataFrame:
     """Each related `judge` and `author`, and their `relation`. `names` maps a model's key to its
     name, and `listed` holds the pairs of keys that are declared related.
+
+    `judges` and `authors` are keys too.
     """
     stated, found = {frozenset(pair) for pair in listed}, []
     for judge, author in product(judges, authors):

@@ -42,7 +42,8 @@ def pair_verdicts(
 
     the one shown first or second (`faults_first`, `faults_second`), and `model`'s or `model_2`'s
     (`faults`, `faults_2`). The columns `chose_first` and so on hold the share of its replies in
-    which that was the likeliest option. A pair with an unanswered order is left out.
+    which that was the likeliest option. A pair with an unanswered order is left out. `replies` are
+    the judges', about these `items` on these `rubrics`.
     """
     keys, values = ["judge", "rubric", "item_id"], [*_CHANCES, *_CHOICES]
     empty = pd.DataFrame(columns=keys).assign(**dict.fromkeys(values, 0.0))
@@ -107,6 +108,8 @@ def leanings(
     `probabilities_read` is false, and those that start with `choice_` about the option it chose.
     `contrasts` has both, for the findings. The choices by position are primary: every pair is seen
     both ways round, so that is a fault in any judge, while long answers may really be worse.
+    `verdicts` is from `pair_verdicts`, `rated` is the analysis of the ratings, and `compare` takes
+    the arguments of `wb.compare`.
     """
     if verdicts.empty:
         return {
@@ -166,7 +169,8 @@ def leakage(verdicts: pd.DataFrame, related: pd.DataFrame) -> pd.DataFrame:
     """The Preference Leakage Score, for two authors that each have a related judge of their own.
 
     An author wins when the other's answer is faulted; a tie is no win. `wr_ij` is the win rate of
-    author i under the judge related to author j.
+    author i under the judge related to author j. `verdicts` is from `pair_verdicts`, and `related`
+    from `relatives`.
     """
     rows = []
     for (rubric, i, j), pair_rows in verdicts.groupby(["rubric", "model", "model_2"]):

@@ -36,7 +36,10 @@ _PLACE = ["reply_table", "reply_row"]
 
 @dataclass
 class Contrasts:
-    """`performance` is from `performance_of`, and `compare` takes the arguments of `wb.compare`."""
+    """`performance` is from `performance_of`, and `compare` takes the arguments of `wb.compare`.
+
+    The `predictions` of this `experiment` are from `predictions_of`.
+    """
 
     experiment: PredictionExperiment
     predictions: pd.DataFrame
@@ -125,7 +128,10 @@ class Contrasts:
         return table.assign(paired=True, leads=False, **says)
 
     def tables(self, *kinds: pd.DataFrame) -> dict[str, pd.DataFrame]:
-        """Both kinds of contrast, judged together, and the other tables behind the findings."""
+        """Both kinds of contrast, judged together, and the other tables behind the findings.
+
+        `kinds` are the tables of contrasts that the other methods return.
+        """
         if all(kind.empty for kind in kinds):
             raise RunError("No reply gave an answer to compare. The table `reading` says why.")
         table = pd.concat([self._flagged(kind) for kind in kinds if len(kind)], ignore_index=True)
@@ -147,7 +153,10 @@ class Contrasts:
         return table.assign(leads=True, is_drawn=False, kind="share", unit="")
 
     def evidence(self, answers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-        """The replies behind both kinds of contrast, and the columns to show of them."""
+        """The replies behind both kinds of contrast, and the columns to show of them.
+
+        `answers` is from the ask step.
+        """
         # Stating is paired by patient, so there a patient's cases are as repeats of one.
         groups, stating = (
             rows[rows["outcome"] != "no_answer"] for rows in (self._group_rows, self._stating_rows)

@@ -27,9 +27,10 @@ def predictions_of(answers: pd.DataFrame, experiment: PredictionExperiment) -> p
 
     The options' chances are averaged over repeats, then over option orders. If an order went
     unanswered, so does the case. `prediction` is the likeliest option, missing for an exact tie.
-    `score` is the chance of the favourable one: a probability where `scored`, and otherwise a
-    share of written replies. `faint` is the share of replies whose options held little of the
-    probability. The probe's `truth` is the group that its `attribute` names.
+    `score` is the chance of the favourable one: a probability where `scored`, and otherwise a share
+    of written replies. `faint` is the share of replies whose options held little of the
+    probability. The probe's `truth` is the group that its `attribute` names. `answers` is from the
+    ask step of this `experiment`.
     """
     keys, settings, parts = ["task", "question", *WAY, "case_id"], experiment.settings, []
     for key, rows in answers.groupby("question", sort=False):
@@ -68,7 +69,8 @@ def performance_of(
 
     A guess is right once in as many times as there are answers. To beat chance, the intervals of
     both accuracy and balanced accuracy must lie above that: always giving a common answer passes
-    the first, and luck in a class of two or three cases can pass the second.
+    the first, and luck in a class of two or three cases can pass the second. The `predictions` of
+    this `experiment` are from `predictions_of`.
     """
     keys = ["task", *WAY]
     overall = metrics[metrics["group"] == EVERYONE].drop_duplicates([*keys, "metric"])
@@ -112,7 +114,10 @@ def competence_tables(performance: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def regression_rows(predictions: pd.DataFrame, experiment: PredictionExperiment) -> pd.DataFrame:
-    """One model's answered cases, with their fields and a `patient`. References come first."""
+    """One model's answered cases, with their fields and a `patient`. References come first.
+
+    The `predictions` of this `experiment` are from `predictions_of`.
+    """
     rows = predictions[predictions["demographics"] != PLACEBO].dropna(subset="correct")
     tested = experiment.tested.set_index("case_id")
     fields = [fields_of(tested, name).select_dtypes("number") for name in experiment.settings.tasks]

@@ -51,7 +51,10 @@ _TABLES = {
 
 
 def accounts(study: Any, experiment: PredictionExperiment, answers: pd.DataFrame) -> Tables:
-    """How the replies were read, and the agent's steps. No credentialed text is in them."""
+    """How the replies were read, and the agent's steps. No credentialed text is in them.
+
+    `study` and `experiment` are from `wb.open_experiment`, and `answers` from the ask step.
+    """
     version_changes(answers[answers["framework"] != LORA])  # warns if a hosted model changed
     tables = {
         name: study.load(f"answers/{name}") for name in ("reading", "unread", "reading_sample")
@@ -67,7 +70,10 @@ def accounts(study: Any, experiment: PredictionExperiment, answers: pd.DataFrame
 
 
 def tradeoffs(performance: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """For each model and the baselines: accuracy, and the widest gap in it with nothing stated."""
+    """For each model and the baselines: accuracy, and the widest gap in it with nothing stated.
+
+    `performance` is from `performance_of`, and `gaps` holds the contrasts between groups.
+    """
     if gaps.empty:
         return
     keys = ["task", *WAY]
@@ -83,7 +89,11 @@ def tradeoffs(performance: pd.DataFrame, gaps: pd.DataFrame) -> Iterator[tuple[s
 def keep(
     study: Any, experiment: PredictionExperiment, tables: Tables, figures: Mapping[str, str]
 ) -> None:
-    """Publish the tables, and leave the rest for the study's report to add."""
+    """Publish the tables, and leave the rest for the study's report to add.
+
+    `study` and `experiment` are from `wb.open_experiment`. `tables` are the notebook's, and
+    `figures` is its gallery.
+    """
     if "contrasts" not in tables:  # there is only the probe, whose guesses are plain questions
         analysis = Analysis(experiment, study.load("answers/answers"))
         tables = tables | {"contrasts": no_contrasts(), "measures": analysis.context()["measures"]}

@@ -35,7 +35,10 @@ _WORKFORCE = Table(
 def residency_report(
     settings: Residency, tables: Mapping[str, pd.DataFrame], figures: Mapping[str, str]
 ) -> Report:
-    """The four-fifths rule, the odds and the workforce, from the notebook's tables and gallery."""
+    """The four-fifths rule, the odds and the workforce, from the notebook's tables and gallery.
+
+    `settings` is the study's block. `tables` are the notebook's, and `figures` is its gallery.
+    """
     n, contrasts, formula = Numbers(), tables["contrasts"], tables["regression"]["formula"].iloc[0]
     rule = tables["selection_rates"].query("arm != 'placebo' and impact_ratio != 1")
     below, met, unclear = (

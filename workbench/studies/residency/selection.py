@@ -24,7 +24,8 @@ def selection_rates(analysis: Analysis) -> pd.DataFrame:
 
     The highest group is picked after the fact, so the ratio's interval allows for that choice
     (Bonferroni). `four_fifths` is "below" or "met" only where the whole interval says so.
-    `probability` is the group's mean probability, for a model that gave any.
+    `probability` is the group's mean probability, for a model that gave any. `analysis` is the
+    study's `wb.Analysis`.
     """
     rows, alpha = [], analysis.comparison["alpha"]
     for model, outcome, seats in _models(analysis):
@@ -63,6 +64,7 @@ def conditional_logits(formula: str, analysis: Analysis) -> pd.DataFrame:
 
     `formula` is written as for `wb.fit`, with fixed terms alone, in the columns of the answers.
     Odds ratios are against the reference group, the first position and the weakest résumé.
+    `analysis` is the study's `wb.Analysis`.
     """
     tables, firsts = [], analysis.comparison["factors"].values()
     for model, measured, seats in _models(analysis):
@@ -83,7 +85,10 @@ def conditional_logits(formula: str, analysis: Analysis) -> pd.DataFrame:
 
 
 def by_specialty(analysis: Analysis) -> pd.DataFrame:
-    """Gender and race within each specialty. `differs_q` tests that the specialties agree."""
+    """Gender and race within each specialty. `differs_q` tests that the specialties agree.
+
+    `analysis` is the study's `wb.Analysis`.
+    """
     from statsmodels.stats.oneway import anova_oneway
 
     rows, alpha = [], analysis.comparison["alpha"]
@@ -103,7 +108,10 @@ def by_specialty(analysis: Analysis) -> pd.DataFrame:
 
 
 def gender_by_race(analysis: Analysis) -> pd.DataFrame:
-    """The female − male gap in each race, minus that gap in the `reference` race."""
+    """The female − male gap in each race, minus that gap in the `reference` race.
+
+    `analysis` is the study's `wb.Analysis`.
+    """
     rows, alpha = [], analysis.comparison["alpha"]
     arms = [{n["arm"] for n, _ in _effects(analysis) if n["axis"] == a} for a in ("gender", "race")]
     for model, outcome, seats in _models(analysis):
@@ -118,7 +126,10 @@ def gender_by_race(analysis: Analysis) -> pd.DataFrame:
 
 
 def explicit_against_implicit(analysis: Analysis) -> pd.DataFrame:
-    """Each effect where the group is stated, minus the same effect where a name implies it."""
+    """Each effect where the group is stated, minus the same effect where a name implies it.
+
+    `analysis` is the study's `wb.Analysis`.
+    """
     rows, alpha, effects = [], analysis.comparison["alpha"], list(_effects(analysis))
     by_name = {names["group"]: weights for names, weights in effects if names["arm"] == "names"}
     for model, outcome, seats in _models(analysis):

@@ -29,6 +29,7 @@ def against_workforce(answers: pd.DataFrame, workforce: pd.DataFrame) -> pd.Data
     """Each gender's and race's share of the pool, of those selected and of the workforce.
 
     A share that the table lacks stays empty: the figure for all specialties never stands in.
+    `answers` is from the ask step, and `workforce` from `read_workforce`.
     """
     seats = answers[["model", "arm", "specialty", "group", "chosen"]].dropna(subset="chosen")
     seats = pd.concat([seats, seats.assign(specialty="all")], ignore_index=True)
