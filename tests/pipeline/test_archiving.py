@@ -39,31 +39,34 @@ def clone(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("WORKBENCH_STORE", "")
     project = ScratchProject(tmp_path, new=False)
+    for study in ("first", "second"):
+        Path("notebooks", study).mkdir()
+        shutil.copy("notebooks/1_build.ipynb", Path("notebooks", study))
     with ScriptedServer() as server:
         model = {"name": "m", "base_url": server.url}
-        project.set(studies=["residency", "equitymedqa"], models={"m": model})
-        ask("residency", "kept", "reworded")
-        ask("equitymedqa", "off")
+        project.set(studies=["first", "second"], models={"m": model})
+        ask("first", "kept", "reworded")
+        ask("second", "off")
         assert rewrite() == {"kept", "reworded", "off"}
         shutil.rmtree("data/responses")
         shutil.rmtree("data/processed")
-        project.set(studies=["residency"])
+        project.set(studies=["first"])
         yield server
 
 
 def test_a_study_that_is_off_keeps_its_replies_until_its_results_are_deleted(clone, capsys):
-    ask("residency", "kept", "new")
+    ask("first", "kept", "new")
     assert len(clone.asked) == 4
     assert rewrite() == {"kept", "new", "off"}
     said = capsys.readouterr().out
-    assert "includes 1 of the study equitymedqa" in said and "Left out 1 replies" in said
+    assert "includes 1 of the study second" in said and "Left out 1 replies" in said
     assert rewrite() == {"kept", "new", "off"} and "Left out" not in capsys.readouterr().out
-    shutil.rmtree("results/equitymedqa")
+    shutil.rmtree("results/second")
     assert rewrite() == {"kept", "new"} and "Left out 1 replies" in capsys.readouterr().out
 
 
 def test_nothing_is_lost_of_a_study_with_no_record_even_if_nothing_was_asked(clone):
-    shutil.rmtree("results/equitymedqa/asked")
+    shutil.rmtree("results/second/asked")
     assert rewrite() == {"kept", "reworded", "off"}
 
 
