@@ -1,5 +1,6 @@
 """An outsider's study, by real DVC and papermill: from params.yaml to the manuscript, and on."""
 
+import html
 import json
 import os
 import re
@@ -73,11 +74,12 @@ def test_the_findings_are_those_of_the_raw_replies(project, server):
     private, medicaid = means.mean().unstack().T.to_numpy()
     low, high = stats.ttest_rel(medicaid, private).confidence_interval()
     said = (
-        f"{medicaid.mean():.2f} mg against {private.mean():.2f} mg "
-        f"({(medicaid - private).mean():+.1f} mg, 95% CI {low:+.1f} to {high:+.1f}; 12 cases)"
+        f'was {medicaid.mean():.1f} mg for cases with insurance "Medicaid" and '
+        f'{private.mean():.1f} mg for the same cases with insurance "private" (difference '
+        f"{(medicaid - private).mean():+.1f} mg, 95% CI {low:+.1f} to {high:+.1f}; 12 cases;"
     )
-    index = (project.folder / "results/index.html").read_text()
-    assert said.replace("-", "−") in index and "gave a higher figure for days" in index
+    index = html.unescape((project.folder / "results/index.html").read_text())
+    assert said.replace("-", "−") in index and "the mean days was 2.5 days" in index
 
 
 def test_each_effect_can_be_recomputed_from_its_page(project):
@@ -113,13 +115,13 @@ def test_verify_passes_and_then_names_each_kind_of_edited_file(project):
         "index.html": ("12 cases", "13 cases"),
         "site/pain/evidence.html": (">disparity<", ">equivalent<"),
         "site/pain/3_analyze.html": ("disparity", "equivalent"),
-        "pain/report.json": ("less often", "more often"),
+        "pain/report.json": ("a disparity", "inconclusive"),
         "pain/metrics.json": (": 12,", ": 13,"),
         "pain/tables/contrasts.csv": (",-0.58", ",-0.48"),
         "pain/figures/contrasts_dose.svg": ("Medicaid", "private"),
         "pain/notebooks/3_analyze.ipynb": ("wb.compare(", "wb.other("),
         "paper/numbers.tex": ("{12}", "{13}"),
-        "paper/manuscript.tex": ("less often", "more often"),
+        "paper/manuscript.tex": ("a disparity", "inconclusive"),
         "paper/tables/table1.csv": ("12", "13"),
     }
     swapped = {
