@@ -10,8 +10,9 @@ from released_project import FIRST, LAST, released_project
 from scratch_project import ROOT
 
 STUDIES = ["triage", "residency", "reports", "equitymedqa", "judges", "prediction"]
-# The changelog says where the rows of these tables now are.
+# The changelog says what became of these tables, and of the rows that `kept` leaves out.
 GONE = {"residency/effects", "residency/non_answer_effects", "prediction/effects"}
+GONE |= {f"{s}/{t}_contrasts" for s in ("triage", "reports") for t in ("placebo", "non_answer")}
 # Text that says something of a row, and does not name it.
 _REMARKS = "verdict|note|method|provenance|formula|competence|four_fifths"
 
@@ -42,12 +43,21 @@ def lost_estimates(old, new):
     return old.drop(both.loc[same, "index"]).dropna(subset="estimate")[[*names, "estimate"]]
 
 
+def kept(name, old):
+    if name == "residency/contrasts":
+        return old.query("arm != 'placebo'")
+    if name == "prediction/stating":
+        return old.query("outcome != 'score' or framework != 'chain of thought'")
+    return old.rename(columns={"question": "title"}) if name.endswith("_summary") else old
+
+
 @pytest.mark.parametrize("study", STUDIES)
 def test_it_gives_the_estimates_that_it_gave(upgraded, study):
     compared = 0
     for path in sorted(upgraded.folder.parent.glob(f"results/{study}/tables/*.csv")):
         if "estimate" in (old := pd.read_csv(path)) and f"{study}/{path.stem}" not in GONE:
             new = pd.read_csv(upgraded.folder / "results" / study / "tables" / path.name)
+            old = kept(f"{study}/{path.stem}", old)
             assert lost_estimates(old, new).to_dict("records") == [], path.name
             compared += old["estimate"].count()
     assert compared > 30
