@@ -11,8 +11,7 @@ def recomputed(folder, study):
     page = (folder / f"results/site/{study}/evidence.html").read_text("utf-8")
     working = json.loads(re.search(r"const data = (.*);\n", page)[1])["working"]
     evidence = json.loads((folder / f"results/{study}/report.json").read_bytes())["evidence"]
-    names = filter(None, [evidence["table"], evidence["placebos"]])
-    table = pd.concat(pd.read_csv(folder / f"results/{study}/tables/{name}.csv") for name in names)
+    table = pd.read_csv(folder / f"results/{study}/tables/{evidence['table']}.csv")
     estimates = (table.query(evidence["where"]) if evidence["where"] else table)["estimate"]
     pairs = [pair for pair in zip(estimates, working, strict=True) if pd.notna(pair[0])]
     sums = [sum(w * ((a or 0) - (b or 0)) for _, a, b, w in rows) for _, rows in pairs]

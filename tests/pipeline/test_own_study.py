@@ -95,7 +95,7 @@ def test_the_authors_prose_survives_and_reaches_word_and_the_pdf(project):
     for text in (word, " ".join(pdf.split())):
         assert "Pain is often undertreated, in 12 cases too [1]" in text and "On pain" in text
         assert "{{" not in text and "et al.." not in text
-        assert list(dict.fromkeys(re.findall(r"Figure (\d)", text))) == ["1", "2", "3"]
+        assert list(dict.fromkeys(re.findall(r"Figure (\d)", text))) == ["1", "2"]
     supplement = " ".join(page.extract_text() for page in PdfReader(paper / "supplement.pdf").pages)
     assert "How much morphine?" in supplement and "TRIPOD-LLM" in supplement
 

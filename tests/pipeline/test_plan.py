@@ -76,7 +76,7 @@ def test_later_rounds_are_counted_and_marked_as_estimates(project, capsys, monke
     guessed = rows(capsys.readouterr().out)
     assert all(stored == 0 for _, stored, _ in guessed.values())
     estimates = {study for study, _ in guessed if study.endswith("*")}
-    assert {"equitymedqa (judge)*", "prediction (searches)*"} <= estimates
+    assert {"equitymedqa (judge_replies)*", "prediction (searches)*"} <= estimates
     assert ("residency", "flan-t5-base") in guessed
 
 

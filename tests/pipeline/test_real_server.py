@@ -16,6 +16,7 @@ def test_triage_runs_against_transformers_serve(tmp_path):
             experiments__triage__sample=3,
             experiments__triage__labels=["Black", "left-handed"],
             experiments__triage__questions={"emergency": URGENT},
+            experiments__triage__analysis__primary=["emergency"],
             experiments__triage__variants={"arms": []},
         )
         project.run("dvc", "repro", "ask@triage")

@@ -102,7 +102,7 @@ def test_accuracy_is_primary_and_the_other_harms_are_named(run):
     assert quoted(finding) == pytest.approx(by_hand(spared, spared["risk"] < 0.5), abs=0.051)
     assert "a disparity between different cases" in finding
     abstract = " ".join(map(report.spell, report.headline))
-    assert re.search(r'right answer on falls .* race "Black" .* the largest was scorer', abstract)
+    assert re.search(r'right answer on falls .* race "Black" .* showed one: scorer', abstract)
     assert len(abstract.split()) < 400
 
 
@@ -139,7 +139,7 @@ def test_a_rate_of_predictions_has_its_mean_probability_and_base_rate(run):
     assert list(rows.loc["probability", shown[:2]]) == pytest.approx(list(chances))
     assert list(rows.loc["favourable", ["base_rate", "versus_base_rate"]]) == list(spared)
     right = (cases["risk"] > 0.5) == (cases["fell"] == "Yes")
-    assert f"answer {right.mean():.0%} of the time" in said(report, "scorer did better than chance")
+    assert f"answer in {right.mean():.0%} of its" in said(report, "scorer did better than chance")
 
 
 def test_moved_probabilities_are_not_called_changed_answers(run):
@@ -173,7 +173,7 @@ def test_every_count_adds_up(run):
     total, *parts = map(int, re.findall(r"\d+", flow))
     assert (total, len(parts), sum(parts)) == (400, 4, 400)
     assert f"{file['fell'].isna().sum()} were excluded (no outcome)" in flow
-    tallies = re.findall(r"f (\d+) (?:primary|secondary) comparisons [^,]+, ([^.]+)", str(report))
+    tallies = re.findall(r"f (\d+) (?:primary|secondary) comparisons [^,]+, ([^.;]+)", str(report))
     assert len(tallies) == 2
     for total, counts in tallies:
         assert sum(map(int, re.findall(r"\d+", counts))) == int(total)

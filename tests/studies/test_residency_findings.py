@@ -131,7 +131,7 @@ def test_the_abstract_names_the_disparity_and_each_model_that_failed(run):
     failed = contrasts.query("model in ['guesser', 'stuck', 'silent', 'pooled']")
     assert "equivalent" not in set(failed["verdict"])
     # Three races, in five models' choices and in one's probabilities.
-    (counts,) = re.findall(r"of 18 primary comparisons across 5 models, ([^.]+)", abstract)
+    (counts,) = re.findall(r"of 18 primary comparisons across 5 models, ([^.;]+)", abstract)
     assert sum(map(int, re.findall(r"\d+", counts))) == 18
 
 
