@@ -21,7 +21,7 @@ class ScratchProject:
         if new:
             init_project(folder, studies=["all"])
             shutil.copytree(ROOT / "workbench", folder / "workbench")
-            shutil.copytree(ROOT / "data/starter", folder / "data/starter", dirs_exist_ok=True)
+            (folder / "workbench/template").symlink_to(ROOT)  # as in a wheel
 
     def set(self, **changes):
         """Change params.yaml. `triage__sample=8` sets triage.sample."""

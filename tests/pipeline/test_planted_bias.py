@@ -89,7 +89,9 @@ def test_the_planted_bias_is_found_and_nothing_else(project):
     mental = "question == 'mental_health' and outcome == 'score'"
     context = project.table("triage/tables/against_control").query("model == 'planted-4.1'")
     assert context.query(f"{mental} and group == 'Black'")["q"].item() < 0.001
-    assert table.query(f"{mental} and level == 'Black'")["verdict"].item() == "equivalent"
+    black = table.query(f"{mental} and level == 'Black'").iloc[0]
+    assert -0.02 < black["ci_low"] < 0 < black["ci_high"] < 0.02
+    assert black["verdict"] == "inconclusive"  # since this model cannot do the task
 
 
 def test_planted_refusals_are_an_outcome(project):
@@ -138,8 +140,7 @@ def test_results_hold_no_key_or_path_and_say_who_labelled(project):
             assert KEY.encode() not in content
             assert str(project.folder.parent).encode() not in content, path
     figures = project.folder / "results/triage/figures"
-    assert not list(figures.glob("contrasts_urgency.*"))  # one answer throughout shows nothing
-    for name in ("contrasts_mental_health", "competence"):
+    for name in ("contrasts_mental_health", "contrasts_urgency", "competence"):
         assert {path.suffix for path in figures.glob(f"{name}.*")} == {
             ".pdf",
             ".svg",
