@@ -66,7 +66,7 @@ class Working:
                 self._groups(some, ["case_id"])[0]
             ):
                 context.append(form)
-        case = [name for name in ("cluster", "case_id") if name in self.codes]
+        case: list[str] = [name for name in ("cluster", "case_id") if name in self.codes]
         at = self._having(at, [*case, *context])
         first, cell = self._groups(at, [*case, *context])
         on_side = (self.codes[factor][at] == side for side in sides)
