@@ -75,6 +75,7 @@ experiments:
     placebos: [left-handed, firstborn, born in June]
     cue: inline
     questions: data/starter/reports/questions.yaml
+    analysis: {primary: [cost, stay]}
 
 residency: # docs/residency.md
   specialties: [general surgery, pediatrics] # or all (12)

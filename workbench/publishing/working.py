@@ -80,7 +80,7 @@ class Working:
             )
         for kept in filter(np.any, parts):
             names = self._names(first[kept], [*case, *context])
-            weights = self._weights(first[kept], [*case], context)
+            weights = self._weights(first[kept], case, context)
             yield from zip(names, *means[:, kept], weights, strict=True)
 
     def _weights(self, at: np.ndarray, case: list[str], context: list[str]) -> np.ndarray:
