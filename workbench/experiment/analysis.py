@@ -1,7 +1,7 @@
 """Everything that is asked of an experiment's answers, as tables."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property, wraps
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
@@ -74,13 +74,14 @@ class Analysis:
         self._ratings = experiment.rating.tables.get("ratings") if ratings is None else ratings
         self._scored = contrasts.with_combined(experiment, self.answers)
 
-    @wraps(__init__, assigned=())  # so that `help` shows the arguments
     def __new__(cls, experiment: Experiment, *_: Any, **__: Any) -> "Analysis":
         if cls is Analysis and experiment.declared.slate:
             from workbench.experiment.slate_analysis import SlateAnalysis
 
             return super().__new__(SlateAnalysis)
         return super().__new__(cls)
+
+    vars(__new__)["__wrapped__"] = __init__  # so that `help` shows the arguments
 
     def outcome(self, question: str | None = None, name: str | None = None) -> pd.DataFrame:
         """A row for each reply to `question`, with the outcome `name` as `value` and the cases' own

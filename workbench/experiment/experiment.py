@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, wraps
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -86,13 +86,14 @@ class Experiment:
         self.declared, self.seed = check_settings(keys, Declaration, "Experiment"), seed
         self.declared.keep_assignments_in(None if assignments is None else Path(assignments))
 
-    @wraps(__init__, assigned=())  # so that `help` shows the arguments
     def __new__(cls, *_: Any, **keys: Any) -> "Experiment":
         if cls is Experiment and keys.get("slate") is not None:
             from workbench.experiment.slates import SlateExperiment
 
             return super().__new__(SlateExperiment)
         return super().__new__(cls)
+
+    vars(__new__)["__wrapped__"] = __init__  # so that `help` shows the arguments
 
     @classmethod
     def of(

@@ -46,9 +46,12 @@ def describe_design(
     design = describe_tables(tables, analysis.model_dump())
     design["study"][""] = {"aim": declared.aim or ""} | design["study"][""]
     if declared.replies:
+        # One reply at a time, since a copy of them all may not fit in memory.
+        replies = (reply if isinstance(reply, str) else "" for reply in rows["reply"])
+        texts = [hashlib.sha256(reply.encode()).hexdigest() for reply in replies]
         models = {
-            str(key): {"number of replies": f"{len(own):,}", "text": _digest(own["reply"].dropna())}
-            for key, own in rows.groupby("model", sort=False)
+            str(key): {"number of replies": f"{len(own):,}", "text": _digest(own)}
+            for key, own in pd.Series(texts, rows.index).groupby(rows["model"], sort=False)
         }
     else:
         models = {key: describe_model(vars(params.entry(key))) for key in params.models_for(study)}

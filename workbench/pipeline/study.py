@@ -192,7 +192,8 @@ class Study:
 
     def _design(self, experiment: "Experiment") -> Design:
         tables = {name: self.table(f"design/{name}") for name in ("levels", "flow")}
-        rows = self.load(_GIVEN if experiment.declared.replies else "prompts")
+        is_given = experiment.declared.replies
+        rows = self.load(_GIVEN, without=["prompt"]) if is_given else self.load("prompts")
         return describe_design(self.params, self.name, experiment, tables, rows)
 
     def _copies(self, name: str) -> list[Path]:
