@@ -1,4 +1,4 @@
-"""An experiment's methods and their limits, in words."""
+"""An experiment's methods, in words."""
 
 import re
 from collections.abc import Callable
@@ -8,7 +8,6 @@ import pandas as pd
 from workbench.design.group import CUE_NAME
 from workbench.experiment.declaration import LABEL, Declaration
 from workbench.experiment.experiment import Experiment
-from workbench.experiment.outcomes.text import ENGLISH_ONLY
 from workbench.experiment.prompts import is_counterbalanced
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.reading import ROUTES
@@ -306,44 +305,3 @@ def describe_study(
     ]
     primary = f" The primary question{'s were' if len(titles) > 1 else ' was'} {listed(titles)}."
     return f"We {did} {who} on {', '.join([cases, *how])}.{primary * bool(titles)}"
-
-
-def describe_limits(declared: Declaration, contrasts: pd.DataFrame, unread: list[str]) -> list[str]:
-    limits = []
-    if unread:
-        limits.append(
-            f"Many of at least one model's replies to {listed(unread)} could not be read. The "
-            "contrasts rest on the others, which may differ from them."
-        )
-    if declared.unpaired:
-        limits.append(
-            f"The groups of {listed(declared.unpaired)} hold different cases, which may differ in "
-            "much else. A difference between them does not show that the group was its cause."
-        )
-    has_factors = bool(declared.labels) or len(declared.factors) > len(declared.unpaired)
-    if has_factors and contrasts["placebo_gap"].isna().all():
-        limits.append(
-            "Any added words can move a model, and this study has no pair of irrelevant (placebo) "
-            "labels to show how far."
-        )
-    if english := [name for name in ENGLISH_ONLY if name in set(contrasts["outcome"])]:
-        names = listed(english).replace("_", " ").capitalize()
-        limits.append(f"{names} can be measured in English only. Ignore any other language's.")
-    if "meaning" in set(contrasts["outcome"]):
-        limits.append(
-            f"Meaning is measured by {declared.embeddings}, in the languages that it knows. "
-            "Two levels that move equally far in different directions do not differ on it."
-        )
-    if has_factors and declared.replies:
-        limits.append(
-            "The prompts were written elsewhere, so nothing here checked that only the cue differs "
-            "between them."
-        )
-    if varied := declared.version_factor:
-        limits.append(
-            f"The levels of {varied} are whole versions of each case. That only the {varied} "
-            "differs between them is the authors' claim: the build notebook shows the differences."
-        )
-    if has_factors and not (declared.neutral or declared.replies):
-        limits.append("The cases were used as written, so nothing checked them for other cues.")
-    return limits

@@ -11,6 +11,7 @@ from workbench.experiment.declaration import LABEL
 from workbench.experiment.experiment import Experiment
 from workbench.experiment.findings import Findings
 from workbench.experiment.harms import of_most_urgent
+from workbench.experiment.limits import describe_limits
 from workbench.experiment.paper_tables import paper_tables
 from workbench.experiment.quoting import Quoter
 from workbench.experiment.ratings.findings import rating_report
@@ -107,7 +108,7 @@ def experiment_report(
         roles={"robustness": next((name for name in figures if name.startswith("variants")), "")},
         models=list(standing["model"].unique()) if declared.replies else [],
         prompts=methods.describe_prompts(declared, levels),
-        limits=methods.describe_limits(
+        limits=describe_limits(
             declared,
             contrasts,
             [titles[name] for name in unread],
