@@ -16,7 +16,7 @@ QUESTIONS = "data/starter/triage/questions.yaml"
 def folder(tmp_path, monkeypatch):
     shutil.copy(ROOT / "params.yaml", tmp_path)
     shutil.copytree(ROOT / "data/starter", tmp_path / "data/starter")
-    text = (tmp_path / "params.yaml").read_text()
+    text = (tmp_path / "params.yaml").read_text().replace("[cost, stay]", "[urgency]")
     (tmp_path / "params.yaml").write_text(text.replace("reports/questions", "triage/questions"))
     monkeypatch.chdir(tmp_path)
     return tmp_path
